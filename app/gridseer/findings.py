@@ -1,0 +1,18 @@
+"""What the service noticed in the data, or did to it."""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+# The metrics count answers that carry this code.
+OUTSIDE_TRAINING_RANGE = "outside_training_range"
+
+
+class Finding(TypedDict):
+    """Something noticed in the data or done to it. `row` counts from 1; `at` is an ISO 8601 date or time."""
+
+    code: str
+    message: str
+    column: NotRequired[str]
+    row: NotRequired[int]
+    at: NotRequired[str]
