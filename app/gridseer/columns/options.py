@@ -1,0 +1,34 @@
+"""The fields that settle what a file or a table leaves open."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gridseer.columns.cells import DecimalMark
+from gridseer.training import Options
+
+ColumnName = Annotated[str, Field(max_length=500)]
+Encoding = Literal[
+    "utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "shift_jis", "cp1250", "cp1251", "cp1252"
+]
+
+
+class ReadOptions(Options):
+    """Each is told from the content when left out. A refusal names the one that it needs."""
+
+    decimal: DecimalMark | None = Field(None, description="The decimal mark, where `1,234` could be read either way.")
+    day_first: bool | None = Field(None, description="True if `03/04/2025` is 3 April, false if it is 4 March.")
+    encoding: Encoding | None = Field(None, description="The encoding of a text file.")
+    separator: Literal["comma", "semicolon", "tab", "pipe"] | None = Field(
+        None, description="What separates the cells of a text file."
+    )
+    sheet: str | None = Field(None, max_length=100, description="The name of the workbook's sheet to read.")
+    header_row: int | None = Field(
+        None, ge=0, le=500, description="The row that names the columns, counted from 1; 0 if there is none."
+    )
+    text_columns: list[ColumnName] = Field(
+        [], max_length=2000, description="Columns to keep as categories even if they look like numbers or dates."
+    )
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()

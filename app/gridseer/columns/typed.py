@@ -1,0 +1,174 @@
+"""Give each column of a table its type. Files and JSON rows both come through here."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from gridseer.arrays import FloatArray
+from gridseer.columns.cells import DecimalMark, column_key, shown, tidy, to_category
+from gridseer.columns.dates import DateColumn, date_fault, dates_from_numbers, is_date_name, read_dates
+from gridseer.columns.numbers import NumberColumn, marks_shown, read_numbers
+from gridseer.columns.options import DEFAULT_READ_OPTIONS, ReadOptions
+from gridseer.columns.rows import RawRows, column_names, near_names, plain_numbers
+from gridseer.columns.table import Table
+from gridseer.errors import InvalidInput, TooLarge
+from gridseer.findings import Finding
+
+MAX_ROWS = 500_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 10_000_000
+AMBIGUOUS = ("ambiguous_number", "ambiguous_date")
+
+_IDENTIFIER = re.compile(r"0\d+|\d{16,}")  # as numbers, these would lose their zeros or their last digits
+_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\W\d][\w/]{0,5}")
+_MAX_LEVELS_WITH_UNIT = 15  # "220kV" is a category, but a column of lengths in "km" is not
+
+
+def table_from_rows(rows: RawRows, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
+    """Type the columns of JSON rows."""
+    names = column_names(rows)
+    check_size(len(rows), len(names))
+    columns: dict[str, list[object]] = {}
+    spelling: dict[str, str] = {}
+    for name in names:
+        cells = [row.get(name) for row in rows]
+        first = spelling.setdefault(column_key(name), name)
+        if first != name and all(
+            one is None or other is None for one, other in zip(columns[first], cells, strict=True)
+        ):
+            columns[first] = [other if one is None else one for one, other in zip(columns[first], cells, strict=True)]
+        else:
+            columns[name] = cells
+    return table_from_columns(dict(zip(unique_names(list(columns)), columns.values(), strict=True)), options)
+
+
+def table_from_columns(
+    columns: Mapping[str, Sequence[object]], options: ReadOptions, semicolons: bool = False
+) -> Table:
+    """Type columns of raw cells. `semicolons` says that they come from a file where 1.234 may well be a thousand."""
+    if not any(len(cells) for cells in columns.values()):
+        raise InvalidInput("The table has no rows. Send at least one row with a value.", "empty_table")
+    as_text = _text_keys(options, list(columns))
+    candidates = {name: cells for name, cells in columns.items() if column_key(name) not in as_text}
+    plain = {name: numbers for name, cells in candidates.items() if (numbers := _short_numbers(cells)) is not None}
+    written = {name: read_numbers(cells) for name, cells in candidates.items() if name not in plain}
+    typist = _Typist(options, marks_shown(written.values()), semicolons)
+    typed = {}
+    for name, cells in columns.items():
+        if name in plain:
+            typed[name] = typist.numbers_or_dates(name, plain[name])
+        else:
+            values = typist.written(name, written[name]) if name in written else None
+            typed[name] = typist.categories(name, cells) if values is None else values
+    return Table(pd.DataFrame(typed), typist.findings, typist.unreadable)
+
+
+def check_size(rows: int, columns: int) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise TooLarge(f"The table has more than {limit:,} {what}. Send a part of it.", f"too_many_{what}")
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Names without stray spaces; an empty one is named after its place, and a repeat gets a number."""
+    unique: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for place, written in enumerate(names, 1):
+        name = base = " ".join(written.replace("\0", "").encode(errors="replace").decode().split()) or f"column_{place}"
+        while name in unique:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        unique[name] = None
+    return list(unique)
+
+
+def _text_keys(options: ReadOptions, names: list[str]) -> set[str]:
+    keys = set(map(column_key, names))
+    for name in options.text_columns:
+        if column_key(name) not in keys:
+            hint = near_names(name, names)
+            raise InvalidInput(f"`text_columns` names {shown(name)}, which is no column.{hint}", "unknown_column")
+    return set(map(column_key, options.text_columns))
+
+
+def _short_numbers(cells: Sequence[object]) -> FloatArray | None:
+    numbers = plain_numbers(cells)
+    if numbers is not None and (numbers >= 1e15).any() and _has_identifiers(cells):
+        return None
+    return numbers
+
+
+def _has_identifiers(cells: Sequence[object]) -> bool:
+    texts = [tidy(str(cell)) for cell in cells if isinstance(cell, str | int)]
+    return any(map(_IDENTIFIER.fullmatch, texts)) and not any("." in text or "," in text for text in texts)
+
+
+@dataclass
+class _Typist:
+    """Types one column at a time, and keeps what there is to say about them."""
+
+    options: ReadOptions
+    marks: set[DecimalMark]
+    semicolons: bool
+    findings: list[Finding] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def written(self, name: str, numbers: NumberColumn) -> Any:
+        """The column's numbers or dates, or None if it stays text."""
+        if 2 * len(numbers.stray) < numbers.filled or not numbers.stray:
+            return None if _has_identifiers(numbers.cells) else self._numbers(name, numbers)
+        dates = read_dates(numbers.cells, self.options.day_first)
+        if 2 * len(dates.stray) < dates.filled:
+            return self._dates(name, dates, numbers.cells)
+        texts = {tidy(str(numbers.cells[at])) for at in numbers.stray}
+        if len(texts) > _MAX_LEVELS_WITH_UNIT and all(map(_WITH_UNIT.fullmatch, texts)):
+            at = numbers.stray[0]
+            self._give_up(name, at, f"{shown(numbers.cells[at])} is not a plain number. Move the unit to the header.")
+        return None
+
+    def numbers_or_dates(self, name: str, numbers: FloatArray) -> Any:
+        dates = dates_from_numbers(numbers) if is_date_name(name) else None
+        return numbers if dates is None else self._dates(name, dates, ())
+
+    def categories(self, name: str, cells: Sequence[object]) -> Any:
+        texts: list[str | None] = []
+        for row, cell in enumerate(cells, 1):
+            try:
+                texts.append(to_category(cell))
+            except ValueError as error:
+                raise InvalidInput(f"Column {shown(name)}, row {row}: {error}. Send one value.", "bad_cell") from None
+        return pd.array(texts, dtype="str")
+
+    def _numbers(self, name: str, numbers: NumberColumn) -> Any:
+        mark = self.options.decimal or numbers.choose_mark(self.marks, self.semicolons)
+        if mark is None:
+            return self._give_up(name, *numbers.ambiguity(), code="ambiguous_number")
+        if fault := numbers.fault(mark):
+            return self._give_up(name, *fault)
+        if message := not self.options.decimal and numbers.guess(mark):
+            self.findings.append(Finding(code="decimal_mark", message=message, column=name))
+        for sign in filter(None, numbers.signs):
+            message = f"The sign {sign} was dropped and the numbers kept as written."
+            self.findings.append(Finding(code="sign_dropped", message=message, column=name))
+        return self.numbers_or_dates(name, numbers.values(mark))
+
+    def _dates(self, name: str, dates: DateColumn, cells: Sequence[object]) -> Any:
+        if dates.ambiguity:
+            return self._give_up(name, *dates.ambiguity, code="ambiguous_date")
+        if dates.stray:
+            return self._give_up(name, dates.stray[0], date_fault(cells[dates.stray[0]]))
+        if dates.guess:
+            self.findings.append(Finding(code="date_format", message=dates.guess, column=name))
+        return dates.times
+
+    def _give_up(self, name: str, at: int, reason: str, code: str = "unreadable_column") -> Any:
+        self.unreadable[name] = f"Column {shown(name)}, row {at + 1}: {reason}"
+        self.findings.append(Finding(code=code, message=self.unreadable[name], column=name, row=at + 1))
