@@ -1,0 +1,1 @@
+"""The flow that both trainable jobs share: select, tune, and compare with baselines."""

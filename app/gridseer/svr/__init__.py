@@ -1,0 +1,1 @@
+"""Gaussian support vector regression: `kernel` serves with NumPy alone, and `fit` trains."""

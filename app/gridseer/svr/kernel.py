@@ -1,0 +1,80 @@
+"""A fitted SVR as a plain sum of Gaussian kernels, which needs only NumPy to store and serve."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from gridseer.arrays import FloatArray, IntArray
+
+# Rows are taken in blocks of this many kernel values, which stay in the processor's cache and bound the memory.
+BLOCK_CELLS = 32_768
+# Farther out than this every kernel is zero, so clipping loses nothing and keeps squares finite.
+FARTHEST = 1e6
+
+
+def squared_distances(points: FloatArray, others: FloatArray) -> FloatArray:
+    distances = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
+    return np.maximum(distances, 0, out=distances)  # type: ignore[no-any-return]
+
+
+def gaussian_kernel(points: FloatArray, others: FloatArray, gamma: float) -> FloatArray:
+    return np.exp(-gamma * squared_distances(points, others))
+
+
+@dataclass(frozen=True)
+class KernelSum:
+    """f(x) = intercept + slopes·z + Σ coefficientᵢ exp(−gamma |z − vectorᵢ|²), with z = (x[columns] − centre) scale."""
+
+    columns: IntArray
+    centre: FloatArray
+    scale: FloatArray
+    vectors: FloatArray
+    coefficients: FloatArray
+    slopes: FloatArray
+    gamma: float
+    intercept: float
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def rescaled(self, factor: float, offset: float) -> Self:
+        """Return the sum that predicts `factor` × f(x) + `offset`."""
+        return replace(
+            self,
+            coefficients=self.coefficients * factor,
+            slopes=self.slopes * factor,
+            intercept=self.intercept * factor + offset,
+        )
+
+    def project(self, inputs: FloatArray) -> FloatArray:
+        """Return the rows as points of the space in which the kernel measures distance."""
+        points: FloatArray = (inputs[:, self.columns] - self.centre) * self.scale
+        return np.minimum(np.maximum(points, -FARTHEST), FARTHEST)
+
+    def predict(self, inputs: FloatArray) -> FloatArray:
+        points = self.project(inputs)
+        values: FloatArray = points @ self.slopes + self.intercept
+        step = max(BLOCK_CELLS // max(len(self.vectors), 1), 16)
+        for start in range(0, len(points), step):
+            exponents = self.exponents(points[start : start + step])
+            values[start : start + step] += np.exp(exponents, out=exponents) @ self.coefficients
+        return values
+
+    def exponents(self, points: FloatArray) -> FloatArray:
+        """Return −gamma × the squared distance from each point to each vector, in one matrix product."""
+        lifted = np.empty((len(points), points.shape[1] + 2))
+        lifted[:, :-2] = points
+        lifted[:, -2] = np.einsum("ij,ij->i", points, points)
+        lifted[:, -1] = 1
+        return lifted @ self._lifted_vectors
+
+    @cached_property
+    def _lifted_vectors(self) -> FloatArray:
+        lengths = (self.vectors**2).sum(axis=1)
+        return -self.gamma * np.vstack([-2 * self.vectors.T, np.ones_like(lengths), lengths])
