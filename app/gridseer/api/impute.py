@@ -1,0 +1,5 @@
+"""Gap fill for readings sent as JSON."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Gap fill"])

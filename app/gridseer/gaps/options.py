@@ -1,0 +1,90 @@
+"""What a caller can choose about a fill, whether the readings come as JSON or as a file."""
+
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from gridseer.calendars import Country
+from gridseer.readings import Kind
+from gridseer.training import Options
+
+MethodName = Literal["auto", "lowess", "linear", "like_day", "vee"]
+MeterId = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+
+FIRST_YEAR, LAST_YEAR = 1900, 2200
+MAX_METERS = 100_000
+MAX_REFERENCES = 8
+
+_zone_names = cache(available_timezones)
+
+
+def _known_zone(name: str) -> str:
+    if name not in _zone_names():
+        raise ValueError(f"{name!r} is not a time zone. Use an IANA name such as Europe/London or Asia/Shanghai.")
+    return name
+
+
+def _in_supported_years(moment: datetime) -> datetime:
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise ValueError(f"The year {moment.year} is outside {FIRST_YEAR} to {LAST_YEAR}. Correct the date.")
+    return moment
+
+
+Zone = Annotated[str, StringConstraints(max_length=64), AfterValidator(_known_zone)]
+Moment = Annotated[datetime, AfterValidator(_in_supported_years)]
+
+
+class Period(Options):
+    """A stretch of time. Without UTC offsets it is on the meter's own clock; a date alone means its midnight."""
+
+    start: Moment = Field(description="The first moment of the answer.")
+    end: Moment = Field(description="Intervals that start before this are given; a register's reading at it is too.")
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if (self.start.tzinfo is None) != (self.end.tzinfo is None):
+            raise ValueError("Give both `start` and `end` a UTC offset, or neither.")
+        if self.end <= self.start:
+            raise ValueError("`end` must be after `start`. For one whole day, `end` is the next day.")
+        return self
+
+
+class MeterOptions(Options):
+    """How to understand the readings."""
+
+    kind: Kind = Field(description="`interval` (energy in each step), `power`, or `register` (a cumulative dial).")
+    timezone: Zone | None = Field(
+        None, description="IANA name of the meters' clock. Without it, times with no offset are a plain regular clock."
+    )
+    country: Country | None = Field(None, description="Whose public holidays apply, such as `CN`, `GB` or `US-CA`.")
+    holidays: list[date] = Field([], max_length=5000, description="The caller's own holidays and shutdown days.")
+    level: float = Field(0.8, ge=0.01, le=0.999, description="The share of outcomes that the bounds should hold.")
+
+
+class FillOptions(MeterOptions):
+    method: MethodName = Field(
+        "auto",
+        description="`auto` blends whatever does best on the meter's own hidden readings. `lowess` is the published "
+        "self-tuning search, and `vee` the industry's standard rules.",
+    )
+    max_gap: timedelta | None = Field(
+        None,
+        ge=timedelta(0),
+        le=timedelta(days=36_500),
+        description="The longest gap to fill, as an ISO 8601 duration. The default is 7 days, 21 for daily readings "
+        "and 3 steps for longer ones, with no limit where a register gives the gap's total.",
+    )
+    decimals: int | None = Field(None, ge=0, le=9, description="Round fills to this many places, keeping totals.")
+    period: Period | None = Field(None, description="Answer for this period alone; other readings serve as history.")
+    replace_suspect: bool = Field(
+        False, description="Replace suspect values with estimates, keeping the originals in the fill records."
+    )
+    meters: list[MeterId] = Field(
+        [], max_length=MAX_METERS, description="The meters expected. One that sent nothing is answered with a finding."
+    )
+    reference_meters: list[MeterId] = Field(
+        [], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
+    )
