@@ -1,0 +1,51 @@
+"""What all routes share: how JSON is read and written, and how a route names the scope that it needs."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from gridseer.access.keys import Caller, Scope
+
+_bearer = HTTPBearer(
+    scheme_name="key", auto_error=False, description="An API key. A server on loopback that has none needs none."
+)
+
+
+class _StrictJsonRequest(Request):
+    async def json(self) -> Any:
+        # Unlike the standard parser, it refuses NaN, broken Unicode and nesting past 1,024 levels.
+        return orjson.loads(await self.body())
+
+
+class _StrictJsonRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        return lambda request: handle(_StrictJsonRequest(request.scope, request.receive))
+
+
+def needs(scope: Scope) -> Any:
+    """Return a dependency that gives the caller, whom the guard has identified, or refuses a weaker key."""
+
+    async def caller_with_scope(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Caller:
+        caller: Caller = request.state.caller
+        caller.require(scope)
+        return caller
+
+    return Depends(caller_with_scope)
+
+
+AnyCaller = Annotated[Caller, needs(Scope.PREDICT)]
+Admin = Annotated[Caller, needs(Scope.ADMIN)]
+
+
+def make_router(tag: str, scope: Scope = Scope.PREDICT) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=_StrictJsonRoute, dependencies=[needs(scope)])
+
+
+def json_answer(content: Any) -> Response:
+    """Write an answer that our own code made, without checking it against its model again."""
+    return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")

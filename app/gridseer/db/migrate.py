@@ -1,0 +1,25 @@
+"""Bring a database up to this release's tables."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import text
+
+from gridseer.db.database import Database
+from gridseer.errors import Unavailable
+
+
+def migrate(db: Database) -> None:
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    with db.engine.begin() as connection:
+        # Machines that start together take turns.
+        lock = "BEGIN IMMEDIATE" if db.is_sqlite else "SELECT pg_advisory_xact_lock(hashtext('gridseer'))"
+        connection.execute(text(lock))
+        config.attributes["connection"] = connection
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise Unavailable(f"A newer gridseer wrote this database ({error}). Upgrade this one.") from error

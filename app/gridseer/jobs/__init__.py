@@ -1,0 +1,1 @@
+"""Durable jobs: their records, their queue, and the processes that run them."""

@@ -1,0 +1,114 @@
+"""A job's row, which is the truth about it: whoever ends it first, success, failure or cancel, wins."""
+
+from datetime import datetime
+from typing import Any, Literal, cast
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, or_, select, true
+from typing_extensions import TypedDict
+
+from gridseer.access.keys import Caller, Scope
+from gridseer.db.database import Database
+from gridseer.db.paging import FIRST_PAGE, Page, Paging, read_page
+from gridseer.db.schema import jobs, now
+from gridseer.errors import NotFound
+from gridseer.findings import Finding
+
+JobKind = Literal["project-cost", "online-rate", "impute"]
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+OPEN = ("queued", "running")
+
+
+class JobProgress(TypedDict):
+    stage: str
+    fraction: float
+
+
+class JobError(TypedDict):
+    code: str
+    detail: str
+
+
+class TrainingResult(TypedDict):
+    """The version that a training added. `promotion` says why it did or didn't take `production`."""
+
+    model: str
+    version: int
+    promoted: bool
+    promotion: str
+    verdict: str
+    features: list[str]
+    metrics: dict[str, Any]
+    findings: list[Finding]
+
+
+class FillResult(TypedDict):
+    """A filled fleet: where to download it, and how many of its steps have each status."""
+
+    download: str
+    series: int
+    counts: dict[str, int]
+    findings: list[Finding]
+
+
+class Job(TypedDict):
+    """Work that was accepted, and that outlives restarts."""
+
+    id: str
+    kind: JobKind
+    status: JobStatus
+    progress: JobProgress
+    result: TrainingResult | FillResult | None
+    error: JobError | None
+    submitted_by: str
+    created_at: datetime
+    finished_at: datetime | None
+
+
+def as_job(row: RowMapping) -> Job:
+    progress = JobProgress(stage=row["stage"], fraction=row["fraction"])
+    return cast(Job, {name: progress if name == "progress" else row[name] for name in Job.__annotations__})
+
+
+def _visible_to(caller: Caller) -> ColumnElement[bool]:
+    """A fill holds customers' readings, so only its sender and administrators see it."""
+    if caller.may(Scope.ADMIN):
+        return true()
+    own = jobs.c.submitted_by == caller.name
+    return or_(own, jobs.c.kind != "impute") if caller.may(Scope.TRAIN) else own
+
+
+def job_row(db: Database, job_id: str) -> RowMapping | None:
+    return db.first(select(jobs).where(jobs.c.id == job_id))
+
+
+def get_job(db: Database, job_id: str, caller: Caller) -> Job:
+    row = db.first(select(jobs).where(jobs.c.id == job_id, _visible_to(caller)))
+    if row is None:
+        raise NotFound(f"There is no job '{job_id}' for this key. See GET /v1/jobs.", "unknown_job")
+    return as_job(row)
+
+
+def list_jobs(db: Database, caller: Caller, paging: Paging = FIRST_PAGE) -> Page[Job]:
+    query = select(jobs).where(_visible_to(caller)).order_by(jobs.c.created_at.desc(), jobs.c.id)
+    return read_page(db, query, paging, as_job)
+
+
+def count_jobs(db: Database) -> dict[str, int]:
+    rows = db.all(select(jobs.c.status, func.count().label("jobs")).group_by(jobs.c.status))
+    return {row["status"]: row["jobs"] for row in rows}
+
+
+def is_open(job_id: str) -> ColumnElement[bool]:
+    return (jobs.c.id == job_id) & jobs.c.status.in_(OPEN)
+
+
+def report_progress(db: Database, job_id: str, stage: str, fraction: float) -> bool:
+    """Return whether the job is still wanted."""
+    return bool(db.write(jobs.update().where(is_open(job_id)).values(status="running", stage=stage, fraction=fraction)))
+
+
+def end_job(connection: Connection, job_id: str, status: JobStatus, **outcome: Any) -> bool:
+    """Return whether the job was still open."""
+    done = {"stage": "done", "fraction": 1.0} if status == "succeeded" else {}
+    ending = jobs.update().where(is_open(job_id)).values(status=status, finished_at=now(), **done, **outcome)
+    return bool(connection.execute(ending).rowcount)

@@ -1,0 +1,1 @@
+"""Datasets, model versions and aliases."""

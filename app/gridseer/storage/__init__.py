@@ -1,0 +1,1 @@
+"""Where state is kept: a database and a folder or bucket of files."""
