@@ -40,6 +40,8 @@ _WEEKDAY = re.compile(
 )
 _DAY_NAMED_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?([a-z]+)[-/., ]*(?:de )?(\d{4}|\d\d)")
 _NAMED_MONTH_DAY = re.compile(r"([a-z]+)[-/. ]*(?:(\d\d?)(?:st|nd|rd|th)?[-/., ]+)?(\d{4})")
+_PERIOD_JOINT = re.compile(r" (?:to|bis|tot|a|à|al|[-/]) | ?[–~至] ?|(?<=:\d\d)[-/]|(?<=[ap]m)-")
+_OFFSET = re.compile(r"(?:0\d|1[0-2]):?[03]0")
 
 
 class Clock(NamedTuple):
@@ -101,3 +103,20 @@ def _clock(found: re.Match[str]) -> Clock | None:
     if found["sign"]:
         return Clock(seconds, int(found["sign"] + "1") * (int(found["hours"]) * 3600 + int(found["minutes"] or 0) * 60))
     return Clock(seconds, _ZONE_HOURS[found["zone"]] * 3600 if found["zone"] in _ZONE_HOURS else None)
+
+
+def split_period(text: str) -> tuple[str, str]:
+    """The start and end of tidy, lower-case text such as "00:00-00:15"; the end is empty if it is no period."""
+    for joint in _PERIOD_JOINT.finditer(text[:160]):
+        start, end = text[: joint.start()], text[joint.end() :]
+        # In "2025-04-03 00:00-05:00" the tail is an offset from UTC.
+        is_offset = joint[0] == "-" and split_stamp(start)[0] and _OFFSET.fullmatch(end)
+        if not is_offset and is_stamp(start) and is_stamp(end):
+            return start, end
+    return text, ""
+
+
+def is_stamp(text: str) -> bool:
+    """Whether tidy, lower-case text is a date, a time of day or both."""
+    day, clock = split_stamp(text)
+    return read_day(day) is not None if day else clock is not None

@@ -35,6 +35,8 @@ class Table:
     # Columns of mostly numbers or dates that had to stay text, each with the refusal that names its first bad
     # cell. Only a job that needs such a column raises it.
     unreadable: dict[str, str] = field(default_factory=dict)
+    # A file's own cells in the columns where typing lost something, such as a % sign, to give back unchanged.
+    written: dict[str, list[object]] = field(default_factory=dict)
 
     def find(self, name: str) -> str:
         """The table's own spelling of a column's name, whatever its case and stray spaces."""

@@ -1,0 +1,1 @@
+"""Files in and out: CSV, workbooks and Parquet as users save them."""
