@@ -40,8 +40,8 @@ def is_date_name(name: str) -> bool:
     return _DATE_NAME.fullmatch(column_key(name)) is not None
 
 
-def read_dates(cells: Sequence[object], day_first: bool | None = None) -> DateColumn:
-    """Read dates that are written as text."""
+def read_dates(cells: Sequence[object], day_first: bool | None = None, has_clock: bool = False) -> DateColumn:
+    """Read dates that are written as text. `has_clock` says that times of day go with them, in another column."""
     if (plain := _read_iso(cells)) is not None:
         return plain
     day_of = cache(read_day)
@@ -55,7 +55,7 @@ def read_dates(cells: Sequence[object], day_first: bool | None = None) -> DateCo
     if open_days:
         column.day_first = day_first
         if day_first is None:
-            _decide_order(column, cells, open_days, len({clock for _, clock in stamps.values()}) > 2)
+            _decide_order(column, cells, open_days, has_clock or len({clock for _, clock in stamps.values()}) > 2)
     number_of = cache(lambda day: day and _day_number(day, bool(column.day_first)))
     seconds = column.times.view(np.int64)
     for at, (day, clock) in stamps.items():

@@ -1,16 +1,18 @@
 """Read a column of numbers, with one decimal mark for the whole column."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gridseer.arrays import FloatArray
 from gridseer.columns.cells import DecimalMark, is_missing, number_readings, shown, tidy, to_number
 
-_PLAIN = re.compile(r"-?\d{1,15}(?:\.\d{1,20})?", re.ASCII)
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+# With one reading only: three digits after a point could also be thousands.
+_PLAIN = r"^-?(?:\d{1,15}|(?:0?|\d{4,15})\.\d{3}|\d{0,15}\.(?:\d\d?|\d{4,20}))$"
+_LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
 @dataclass
@@ -83,8 +85,8 @@ class NumberColumn:
 
 def read_numbers(cells: Sequence[object]) -> NumberColumn:
     column = NumberColumn(cells, np.full(len(cells), np.nan), np.full(len(cells), np.nan))
-    for at, cell in enumerate(cells):
-        readings = _readings(cell)
+    for at in _read_plain(column) if len(cells) > 64 else range(len(cells)):
+        readings = _readings(cells[at])
         if readings is None:
             continue
         with_point, with_comma, sign = readings
@@ -102,9 +104,26 @@ def marks_shown(columns: Iterable[NumberColumn]) -> set[DecimalMark]:
     return {mark for column in columns if 2 * len(column.stray) < column.filled and (mark := column.mark)}
 
 
+def _read_plain(column: NumberColumn) -> list[int]:
+    """Read the cells that a program wrote, all at once, and give the positions of the others."""
+    cells = column.cells
+    texts = pa.array([cell if type(cell) is str and cell.isascii() else None for cell in cells], pa.string())
+    plain, thousands = (pc.match_substring_regex(texts, form).fill_null(False) for form in (_PLAIN, _LIKE_THOUSANDS))
+    written = pc.if_else(pc.or_(plain, thousands), texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    stored = np.array([cell if type(cell) is float else np.nan for cell in cells])
+    stored[np.isinf(stored)] = np.nan
+    has_point = pc.match_substring(texts, ".").fill_null(False).to_numpy(zero_copy_only=False)
+    column.with_point = np.fmax(written, stored)
+    column.with_comma = np.where(has_point, np.nan, column.with_point)
+    column.with_comma = np.where(thousands.to_numpy(zero_copy_only=False), np.rint(written * 1000), column.with_comma)
+    done = ~np.isnan(column.with_point)
+    column.filled = int(done.sum())
+    if column.filled:
+        column.signs[""] = int(done.argmax())
+    return np.flatnonzero(~done).tolist()
+
+
 def _readings(cell: object) -> tuple[float | None, float | None, str] | None:
-    if isinstance(cell, str) and _PLAIN.fullmatch(cell) and not _LIKE_THOUSANDS.fullmatch(cell):
-        return float(cell), None if "." in cell else float(cell), ""
     if is_missing(cell):
         return None
     if isinstance(cell, str):

@@ -13,21 +13,30 @@ Encoding = Literal[
 ]
 
 
-class ReadOptions(Options):
+class CellOptions(Options):
     """Each is told from the content when left out. A refusal names the one that it needs."""
 
-    decimal: DecimalMark | None = Field(None, description="The decimal mark, where `1,234` could be read either way.")
-    day_first: bool | None = Field(None, description="True if `03/04/2025` is 3 April, false if it is 4 March.")
-    encoding: Encoding | None = Field(None, description="The encoding of a text file.")
-    separator: Literal["comma", "semicolon", "tab", "pipe"] | None = Field(
-        None, description="What separates the cells of a text file."
+    decimal: DecimalMark | None = Field(
+        default=None, description="The decimal mark, where `1,234` could be read either way."
     )
-    sheet: str | None = Field(None, max_length=100, description="The name of the workbook's sheet to read.")
-    header_row: int | None = Field(
-        None, ge=0, le=500, description="The row that names the columns, counted from 1; 0 if there is none."
-    )
+    day_first: bool | None = Field(default=None, description="True if `03/04/2025` is 3 April, false if it is 4 March.")
     text_columns: list[ColumnName] = Field(
-        [], max_length=2000, description="Columns to keep as categories even if they look like numbers or dates."
+        default=[],
+        max_length=2000,
+        description="Columns to keep as categories even if they look like numbers or dates.",
+    )
+
+
+class ReadOptions(CellOptions):
+    """The further fields that a file can need."""
+
+    encoding: Encoding | None = Field(default=None, description="The encoding of a text file.")
+    separator: Literal["comma", "semicolon", "tab", "pipe"] | None = Field(
+        default=None, description="What separates the cells of a text file."
+    )
+    sheet: str | None = Field(default=None, max_length=100, description="The name of the workbook's sheet to read.")
+    header_row: int | None = Field(
+        default=None, ge=0, le=500, description="The row that names the columns, counted from 1; 0 if there is none."
     )
 
 

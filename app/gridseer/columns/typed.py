@@ -12,7 +12,7 @@ from gridseer.arrays import FloatArray
 from gridseer.columns.cells import DecimalMark, column_key, shown, tidy, to_category
 from gridseer.columns.dates import DateColumn, date_fault, dates_from_numbers, is_date_name, read_dates
 from gridseer.columns.numbers import NumberColumn, marks_shown, read_numbers
-from gridseer.columns.options import DEFAULT_READ_OPTIONS, ReadOptions
+from gridseer.columns.options import DEFAULT_READ_OPTIONS, CellOptions
 from gridseer.columns.rows import RawRows, column_names, near_names, plain_numbers
 from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput, TooLarge
@@ -28,7 +28,7 @@ _WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\W\d][\w/]{0,5}")
 _MAX_LEVELS_WITH_UNIT = 15  # "220kV" is a category, but a column of lengths in "km" is not
 
 
-def table_from_rows(rows: RawRows, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
+def table_from_rows(rows: RawRows, options: CellOptions = DEFAULT_READ_OPTIONS) -> Table:
     """Type the columns of JSON rows."""
     names = column_names(rows)
     check_size(len(rows), len(names))
@@ -47,7 +47,7 @@ def table_from_rows(rows: RawRows, options: ReadOptions = DEFAULT_READ_OPTIONS) 
 
 
 def table_from_columns(
-    columns: Mapping[str, Sequence[object]], options: ReadOptions, semicolons: bool = False
+    columns: Mapping[str, Sequence[object]], options: CellOptions, semicolons: bool = False
 ) -> Table:
     """Type columns of raw cells. `semicolons` says that they come from a file where 1.234 may well be a thousand."""
     if not any(len(cells) for cells in columns.values()):
@@ -90,7 +90,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
     return list(unique)
 
 
-def _text_keys(options: ReadOptions, names: list[str]) -> set[str]:
+def _text_keys(options: CellOptions, names: list[str]) -> set[str]:
     keys = set(map(column_key, names))
     for name in options.text_columns:
         if column_key(name) not in keys:
@@ -115,7 +115,7 @@ def _has_identifiers(cells: Sequence[object]) -> bool:
 class _Typist:
     """Types one column at a time, and keeps what there is to say about them."""
 
-    options: ReadOptions
+    options: CellOptions
     marks: set[DecimalMark]
     semicolons: bool
     findings: list[Finding] = field(default_factory=list)

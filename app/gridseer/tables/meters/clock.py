@@ -1,0 +1,109 @@
+"""Stamps that end their interval, and the days on which clocks change."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from gridseer.arrays import IntArray
+from gridseer.columns.stamps import DAY_SECONDS
+from gridseer.errors import InvalidInput
+
+HOUR = 3600
+_EPOCH = datetime(1970, 1, 1)
+# The Sundays on which Europe, North America, Australia and New Zealand change: a month and its earliest day.
+_FORWARD_SUNDAYS = ((3, 25), (3, 8), (10, 1), (9, 24))
+_BACK_SUNDAYS = ((10, 25), (11, 1), (4, 1))
+
+
+def usual_step(seconds: IntArray) -> int:
+    """The commonest distance between stamps; 0 if there is only one."""
+    steps, counts = np.unique(np.diff(np.unique(seconds)), return_counts=True)
+    return int(steps[counts.argmax()]) if steps.size else 0
+
+
+def with_late_midnights(days: IntArray, clocks: IntArray) -> IntArray:
+    """Seconds, where a 00:00 that follows the evening of its own date is that day's 24:00."""
+    late = np.zeros(len(days), bool)
+    late[2:] = (clocks[2:] == 0) & (days[2:] == days[1:-1]) & (clocks[1:-1] >= 23 * HOUR) & (clocks[:-2] < clocks[1:-1])
+    if 2 * late.sum() <= (clocks == 0).sum():
+        late[:] = False
+    return (days + late) * DAY_SECONDS + clocks
+
+
+def starts_from_ends(ends: IntArray, step: int, timezone: str | None) -> IntArray:
+    """The start of each interval, on the same clock. `timezone` is given where that clock changes."""
+    if step >= 28 * DAY_SECONDS:
+        months = (ends - 1).astype("datetime64[s]").astype("datetime64[M]")
+        return months.astype("datetime64[s]").astype(np.int64)
+    for short in (1, 60):  # an interval may be said to end at 00:14:59 or 00:14
+        if step > 60 and ((ends + short) % step == 0).all():
+            ends = ends + short
+    starts = ends - step
+    if timezone and step <= HOUR:
+        # The interval that ends as the clocks change may be stamped on the new clock, but it began on the old one.
+        zone, repeated = ZoneInfo(timezone), pd.Series(ends).duplicated().to_numpy()
+        after_hole = ~np.isin(starts, ends)
+        for at in np.flatnonzero((repeated | after_hole) & (ends % (HOUR // 2) == 0)):
+            start, end = _fold_seconds(int(starts[at]), zone), _fold_seconds(int(ends[at]), zone)
+            if start < 0 <= end or (repeated[at] and end > 0 == start):
+                starts[at] += start + end
+    return starts
+
+
+def numbered_starts(days: IntArray, ends: IntArray, step: int, timezone: str | None) -> IntArray:
+    """Starts of intervals that are numbered through the day, which has 23 or 25 hours when the clocks change."""
+    starts = days * DAY_SECONDS + ends - step
+    lengths = pd.Series(ends).groupby(days).max()
+    for day, length in lengths[lengths != DAY_SECONDS].items():
+        midnight = _EPOCH + timedelta(days=int(day))  # type: ignore[call-overload]
+        zone = ZoneInfo(timezone or "UTC")
+        first, last = (moment.replace(tzinfo=zone).timestamp() for moment in (midnight, midnight + timedelta(days=1)))
+        if length > last - first and length > DAY_SECONDS:
+            raise needs_timezone(f"{midnight:%Y-%m-%d} has more than 24 hours of intervals")
+        if last - first != DAY_SECONDS and length <= last - first:
+            for at in np.flatnonzero(days == day):
+                moment = datetime.fromtimestamp(first + int(ends[at]) - step, zone)
+                starts[at] = moment.replace(tzinfo=UTC).timestamp()
+    return starts
+
+
+def refuse_repeated_hour(seconds: IntArray, has_energy: np.ndarray) -> None:
+    """Without a zone, one pass of the hour that autumn repeats would be lost."""
+    repeated = pd.Series(seconds).duplicated(keep=False).to_numpy()
+    for day in np.unique(seconds[repeated & has_energy] // DAY_SECONDS).tolist():
+        clocks = seconds[repeated & (seconds // DAY_SECONDS == day)] % DAY_SECONDS
+        if _is_one_of(day, _BACK_SUNDAYS) and np.ptp(clocks) <= HOUR and 0 < clocks.max() <= 4 * HOUR:
+            raise needs_timezone(f"An hour comes twice on {np.datetime64(day, 'D')}, when clocks go back")
+
+
+def refuse_skipped_hour(seconds: IntArray) -> None:
+    """Without a zone, the hour that spring skips would be filled with energy. Takes a whole file's sorted stamps."""
+    step = usual_step(seconds)
+    for before in seconds[:-1][np.diff(seconds) == HOUR + step].tolist() if step <= HOUR else ():
+        day, clock = divmod(before + step, DAY_SECONDS)
+        if _is_one_of(day, _FORWARD_SUNDAYS) and HOUR <= clock <= 3 * HOUR + step and clock % HOUR in (0, step):
+            raise needs_timezone(
+                f"No meter has readings for one hour of {np.datetime64(day, 'D')}, when clocks go forward"
+            )
+
+
+def needs_timezone(cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"{cause}. Set `timezone` to the meters' zone, such as Europe/Lisbon, or to UTC if their clock never changes.",
+        "timezone_needed",
+    )
+
+
+def _is_one_of(day: int, sundays: tuple[tuple[int, int], ...]) -> bool:
+    moment = _EPOCH + timedelta(days=day)
+    return moment.weekday() == 6 and any(
+        moment.month == month and 0 <= moment.day - first < 7 for month, first in sundays
+    )
+
+
+def _fold_seconds(seconds: int, zone: ZoneInfo) -> int:
+    """How far the clock moves around this time: positive if the time comes twice, negative if it never comes."""
+    moment = (_EPOCH + timedelta(seconds=seconds)).replace(tzinfo=zone)
+    return int(moment.replace(fold=1).timestamp() - moment.timestamp())

@@ -1,0 +1,125 @@
+"""Readings as fixed-size records in a temporary file, so that a fleet is never in memory at once.
+
+Whether 03/04 is in April, or 1,234 above a thousand, is known only at the end of a file. Until then a record holds
+its day as a code for the text, and its value under both decimal marks.
+"""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import IO, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridseer.arrays import IntArray
+from gridseer.columns.cells import DecimalMark
+from gridseer.errors import TooLarge
+from gridseer.findings import Finding
+
+NO_END = -1
+NO_OFFSET = -(2**15)
+RECORD = np.dtype(
+    [
+        ("meter", "i4"),
+        ("channel", "i4"),
+        ("day", "i4"),
+        ("clock", "i4"),  # seconds since midnight
+        ("end_day", "i4"),
+        ("end_clock", "i4"),
+        ("offset_minutes", "i2"),
+        ("quality", "u1"),
+        ("with_point", "f8"),
+        ("with_comma", "f8"),
+    ]
+)
+MAX_METERS = 200_000
+MAX_CHANNELS = 50_000
+MAX_DAYS = 200_000
+MAX_METER_READINGS = 2_000_000
+
+Records = NDArray[np.void]
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Channel(NamedTuple):
+    name: str
+    unit: str
+    block: int = 0  # counts the headers above it
+    from_rows: bool = False  # named by a cell of each row, where a tariff can be part of the name
+
+
+class Codes(Generic[Key]):
+    """Numbers things in the order in which they are first met."""
+
+    def __init__(self, what: str, limit: int) -> None:
+        self.keys: list[Key] = []
+        self._codes: dict[Key, int] = {}
+        self._what, self._limit = what, limit
+
+    def __call__(self, key: Key) -> int:
+        code = self._codes.setdefault(key, len(self.keys))
+        if code == len(self.keys):
+            if code == self._limit:
+                raise TooLarge(f"The file has more than {code:,} {self._what}. Split it.", f"too_many_{self._what}")
+            self.keys.append(key)
+        return code
+
+
+@dataclass
+class Codebook:
+    """What the codes in a file's records stand for, and what else was learnt while reading it."""
+
+    meters: Codes[str] = field(default_factory=lambda: Codes("meters", MAX_METERS))
+    channels: Codes[Channel] = field(default_factory=lambda: Codes("channels", MAX_CHANNELS))
+    days: Codes[str] = field(default_factory=lambda: Codes("days", MAX_DAYS))
+    day_places: dict[int, str] = field(default_factory=dict)  # where each day first stands, for messages
+    decimal: DecimalMark = "."
+    numbered_step_seconds: int | None = None
+    stamps_end: bool | None = None  # None where the header doesn't say
+    findings: list[Finding] = field(default_factory=list)
+
+
+class RecordStore:
+    """Takes records in any order and gives them back by meter, each meter's in the order in which they came."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._runs: list[range] = []  # each sorted by meter
+        self.counts: IntArray = np.zeros(0, np.int64)
+        self.total = 0
+
+    def add(self, records: Records) -> None:
+        self._file.seek(self.total * RECORD.itemsize)
+        self._file.write(records.take(np.argsort(records["meter"], kind="stable")).tobytes())
+        self._runs.append(range(self.total, self.total + len(records)))
+        self.total += len(records)
+        counts = np.bincount(records["meter"], minlength=len(self.counts))
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
+        if counts.max(initial=0) > MAX_METER_READINGS:
+            raise TooLarge(
+                f"One meter has more than {MAX_METER_READINGS:,} readings. Split the file by time, or name the "
+                "column that tells meters apart in `meter_column`.",
+                "too_many_readings",
+            )
+
+    def by_meter(self, records_at_once: int = 500_000) -> Iterator[Records]:
+        group_of_meter = (np.cumsum(self.counts) - self.counts) // records_at_once
+        firsts = np.flatnonzero(np.diff(group_of_meter, prepend=-1)).tolist()
+        for first, stop in zip(firsts, [*firsts[1:], len(self.counts)], strict=True):
+            records = np.concatenate([self._slice(run, first, stop) for run in self._runs])
+            order = np.argsort(records["meter"], kind="stable")
+            for positions in np.split(order, np.cumsum(self.counts[first : stop - 1])):
+                if positions.size:
+                    yield records.take(positions)
+
+    def _slice(self, run: range, first_meter: int, stop_meter: int) -> Records:
+        start, stop = (
+            bisect_left(run, meter, key=lambda at: self._read(at, 1)["meter"][0]) for meter in (first_meter, stop_meter)
+        )
+        return self._read(run.start + start, stop - start)
+
+    def _read(self, at: int, count: int) -> Records:
+        self._file.seek(at * RECORD.itemsize)
+        return np.frombuffer(self._file.read(count * RECORD.itemsize), RECORD)

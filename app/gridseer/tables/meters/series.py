@@ -1,0 +1,119 @@
+"""Turn one meter's records into readings, once the whole file has been seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridseer.arrays import FloatArray, IntArray
+from gridseer.columns.cells import shown
+from gridseer.columns.stamps import DAY_SECONDS
+from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
+from gridseer.readings import Kind, Quality, Readings
+from gridseer.tables.meters import clock
+from gridseer.tables.meters.channels import group_series, zero_while_others_count
+from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records
+
+
+@dataclass(frozen=True)
+class Decoder:
+    book: Codebook
+    day_numbers: IntArray  # for each of the book's days
+    stamps_end: bool
+    file_step_seconds: int
+    kind: Kind | None
+    timezone: str | None
+
+    def readings(self, records: Records) -> list[Readings]:
+        meter = self.book.meters.keys[records["meter"][0]]
+        seconds = self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"]
+        summed = self.kind != "register"
+        series, findings = group_series(
+            records["channel"], self.book.channels.keys, seconds, self._values(records), summed
+        )
+        channels = [self._series(meter, name, unit, records.take(at)) for (name, unit), at in series.items()]
+        channels = [channel for channel in channels if not np.isnan(channel.values).all()] or channels[:1]
+        channels[0].findings.extend(findings)
+        return zero_while_others_count(channels) if summed else channels
+
+    def _values(self, records: Records) -> FloatArray:
+        return np.ascontiguousarray(records["with_point" if self.book.decimal == "." else "with_comma"])
+
+    def _series(self, meter: str, channel: str, unit: str, records: Records) -> Readings:
+        findings: list[Finding] = []
+        if self.book.numbered_step_seconds:  # the columns of a 25th hour are blank on other days
+            records = records[(records["clock"] <= DAY_SECONDS) | ~np.isnan(self._values(records))]
+        if ((records["end_day"] != NO_END) | (records["end_clock"] != NO_END)).all():
+            records = self._without_long_periods(records, findings)
+        values, stated = self._values(records), records["offset_minutes"] != NO_OFFSET
+        if stated.any() and not stated.all():
+            raise InvalidInput(
+                f"Some times of meter {shown(meter)} have a UTC offset and some have none. Write them all in one way.",
+                "mixed_offsets",
+            )
+        offsets = records["offset_minutes"].astype(np.int64) * 60 if stated.any() else None
+        seconds = self._starts(records, offsets)
+        moments = seconds if offsets is None else seconds - offsets
+        if not (np.diff(moments) > 0).all() and self.kind:
+            _refuse_mixed_series(meter, moments, values)
+            if offsets is None and not self.timezone and self.kind != "register":
+                clock.refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
+        quality = np.ascontiguousarray(records["quality"]) if records["quality"].any() else None
+        return Readings(meter, seconds.astype("datetime64[s]"), values, offsets, quality, None, channel, unit, findings)
+
+    def _starts(self, records: Records, offsets: IntArray | None) -> IntArray:
+        days, clocks = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
+        zone = self.timezone if offsets is None else None
+        if step := self.book.numbered_step_seconds:
+            return clock.numbered_starts(days, clocks, step, zone)
+        seconds = clock.with_late_midnights(days, clocks)
+        if self.kind == "register" or not self.stamps_end:  # a dial is read at an instant
+            return seconds
+        return clock.starts_from_ends(seconds, clock.usual_step(seconds) or self.file_step_seconds, zone)
+
+    def _without_long_periods(self, records: Records, findings: list[Finding]) -> Records:
+        """Drop a row that spans all the others, and spread one that spans a few, lest its steps be filled again."""
+        starts = self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"]
+        end_days = np.where(records["end_day"] == NO_END, records["day"], records["end_day"])
+        lengths = self.day_numbers[end_days] * DAY_SECONDS + np.maximum(records["end_clock"], 0) - starts
+        lengths[(records["end_day"] == NO_END) & (lengths <= 0)] += DAY_SECONDS
+        step = clock.usual_step(starts)
+        if not step:
+            return records
+        total = (starts == starts.min()) & (starts + lengths >= starts.max()) & (lengths > 2 * step)
+        if total.any() and not total.all():
+            findings.append(
+                Finding(code="rows_skipped", message="A row that spans the whole series was left out as a total.")
+            )
+            records, starts, lengths = records[~total], starts[~total], lengths[~total]
+        steps = np.rint(lengths / step).astype(np.int64)
+        ordered = np.sort(starts)
+        alone = np.searchsorted(ordered, starts + lengths - step // 2) - np.searchsorted(ordered, starts) == 1
+        # An hour too many is what a clock change looks like.
+        long = (steps > 1) & alone & (lengths != step + clock.HOUR) & (steps <= len(records))
+        if self.kind != "interval" or step > DAY_SECONDS or not long.any() or long.mean() > 0.1:
+            return records
+        message = f"{long.sum():,} readings that each span several steps were spread evenly over them, as estimates."
+        findings.append(Finding(code="long_periods_spread", message=message))
+        return _spread(records, np.where(long, steps, 1), step)
+
+
+def _spread(records: Records, counts: IntArray, step: int) -> Records:
+    spread, shares = np.repeat(records, counts), np.repeat(counts, counts)
+    spread["clock"] += (np.arange(len(spread)) - np.repeat(np.cumsum(counts) - counts, counts)) * step
+    spread["with_point"] /= shares
+    spread["with_comma"] /= shares
+    spread["quality"][shares > 1] = Quality.ESTIMATED
+    return spread
+
+
+def _refuse_mixed_series(meter: str, moments: IntArray, values: FloatArray) -> None:
+    known = ~np.isnan(values)
+    order = np.argsort(moments[known], kind="stable")
+    clashes = (np.diff(moments[known][order]) == 0) & (np.diff(values[known][order]) != 0)
+    if clashes.sum() > max(12, known.sum() / 4):
+        raise InvalidInput(
+            f"Meter {shown(meter)} has different readings for the same time, again and again. Name the column that "
+            "tells them apart in `meter_column`, `channel_column` or `time_column`.",
+            "mixed_series",
+        )
