@@ -71,15 +71,15 @@ class NumberColumn:
         values, others = self.values(mark), self.values("," if mark == "." else ".")
         if self.stray:
             return self.stray[0], f"{shown(self.cells[self.stray[0]])} is not a number. Correct or empty the cell."
-        for at in np.flatnonzero(np.isnan(values) & ~np.isnan(others))[:1]:
-            return int(at), f"{shown(self.cells[at])} doesn't have the decimal mark '{mark}'. Use one mark throughout."
+        for at in np.flatnonzero(np.isnan(values) & ~np.isnan(others))[:1].tolist():
+            return at, f"{shown(self.cells[at])} doesn't have the decimal mark '{mark}'. Use one mark throughout."
         signs = [sign for sign in self.signs if sign]
         if len(signs) > 1:
             return self.signs[signs[1]], f"the column mixes {signs[0]} and {signs[1]}. Convert it to one unit."
         if signs == ["%"] and "" in self.signs:
-            for at in np.flatnonzero((values > 0) & (values <= 1)):
+            for at in np.flatnonzero((values > 0) & (values <= 1)).tolist():
                 if "%" not in tidy(str(self.cells[at])):
-                    return int(at), f"{shown(self.cells[at])} stands among per cents. Write all with % or none."
+                    return at, f"{shown(self.cells[at])} stands among per cents. Write all with % or none."
         return None
 
 

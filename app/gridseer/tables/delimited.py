@@ -74,7 +74,7 @@ class _CheckedText(io.TextIOBase):
 
 def _batches(text: _CheckedText, separator: str, width: int) -> Iterator[pd.DataFrame]:
     try:
-        for batch in pd.read_csv(  # type: ignore[call-overload]
+        for batch in pd.read_csv(
             text,
             sep=separator,
             header=None,
@@ -88,9 +88,9 @@ def _batches(text: _CheckedText, separator: str, width: int) -> Iterator[pd.Data
             chunksize=max(BATCH_CELLS // width, 200),
         ):
             batch.index += 1
-            for row in batch.index[batch.pop(width) != ""][:1]:
+            for row in batch.index[batch[width].to_numpy() != ""][:1]:
                 raise too_many_cells(row)
-            yield batch
+            yield batch.iloc[:, :width]
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+)", str(error)):
             raise too_many_cells(int(found[1])) from None

@@ -92,7 +92,7 @@ def records_of(cells: pd.DataFrame, header: Header, grid: Grid) -> pd.DataFrame:
     records = cells.loc[header.last_row + 1 :]
     if 0 < header.row <= len(grid.field_counts):
         surplus = records.to_numpy()[:, grid.field_counts[header.row - 1] :]
-        for at in np.flatnonzero((surplus != "").any(axis=1)):
+        for at in np.flatnonzero((surplus != "").any(axis=1)).tolist():
             if "".join(surplus[at]).strip() and any(
                 content_of(cell) != Content.TEXT for cell in records.iloc[at] if cell
             ):

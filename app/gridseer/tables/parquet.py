@@ -53,4 +53,4 @@ def _cells(column: pa.Array) -> NDArray[np.object_]:
         column = column.cast(pa.string())
     coded = column.dictionary_encode(null_encoding="encode")
     distinct = ["" if cell is None or cell != cell else cell for cell in coded.dictionary.to_pylist()]
-    return np.array(distinct, dtype=object)[coded.indices.to_numpy()]
+    return np.take(np.array(distinct, dtype=object), np.asarray(coded.indices))

@@ -20,7 +20,7 @@ from gridseer.findings import Finding
 
 FileFormat = Literal["csv", "xlsx"]
 MEDIA_TYPES: dict[FileFormat, str] = {
-    "csv": "text/csv; charset=utf-8",
+    "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 MAX_XLSX_CELLS = 4_000_000
@@ -116,7 +116,7 @@ def _add_sheet(book: Workbook, title: str, frame: pd.DataFrame) -> None:
 
     def cell_of(value: object) -> object:
         if not isinstance(value, str):
-            return None if pd.isna(value) else value  # type: ignore[call-overload]
+            return None if pd.isna(value) else value
         text = ILLEGAL_CHARACTERS_RE.sub(" ", value).replace("\ufffe", "").replace("\uffff", "")
         if not text.startswith(("=", "#")):
             return text or None

@@ -98,7 +98,7 @@ def _take_turns(one: np.ndarray, other: np.ndarray) -> bool:
     if one is other or np.isin(one, other, assume_unique=True).any():
         return False
     whose = np.argsort(np.concatenate([one, other])) < len(one)
-    return np.count_nonzero(np.diff(whose)) >= 2
+    return int(np.diff(whose).sum()) >= 2
 
 
 def _with_zeros(channel: Readings, partner: Readings) -> Readings:

@@ -68,7 +68,7 @@ def stream_meters(
     on_batch: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Iterator[list[Readings]], list[Finding]]]:
     """Give one meter's channels at a time, by way of a temporary file in `folder`."""
-    with SpooledTemporaryFile(_RECORD_BYTES_IN_MEMORY, dir=folder and str(folder)) as spill:
+    with SpooledTemporaryFile(_RECORD_BYTES_IN_MEMORY, dir=str(folder) if folder else None) as spill:
         book, store, seen = Codebook(), RecordStore(spill), _Seen()
         for records in _scan(source, options, kind, book, limits):
             store.add(records)

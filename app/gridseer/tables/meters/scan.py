@@ -167,7 +167,7 @@ class _Scanner:
         codes = np.array([code(name) if name else -1 for (name,) in distinct])[own]
         if (codes < 0).any():
             raise InvalidInput(
-                f"Column {shown(meter.name)}, row {rows.index[codes.argmin()]} names no meter. Fill in the cell, or "
+                f"Column {shown(meter.name)}, row {rows.index[int(codes.argmin())]} names no meter. Fill in the cell, or "
                 "name another column in `meter_column`.",
                 "bad_cell",
             )

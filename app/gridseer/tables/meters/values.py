@@ -115,7 +115,7 @@ class ValueReader:
         }
         for sort, found in sorts.items():
             if sort not in self._witnesses and found.any():
-                self._witnesses[sort] = numbers.cells[found.argmax()], place(codes == found.argmax())
+                self._witnesses[sort] = numbers.cells[int(found.argmax())], place(codes == found.argmax())
         return point[codes], comma[codes], marks[codes]
 
     def _without_unit(self, cell: object) -> object:
