@@ -1,0 +1,53 @@
+"""What a caller can set when training, estimating and forecasting."""
+
+import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from gridseer.calendars import Country
+from gridseer.columns.options import CellOptions, ColumnName
+from gridseer.training import Options, TrainingOptions
+
+MAX_HORIZON_DAYS = 31
+MAX_DISTRICTS = 500
+EVERY_OTHER = "*"
+
+Threshold = Annotated[float, Field(ge=0, le=100)]
+
+
+class RateOptions(TrainingOptions):
+    target: ColumnName = Field("online_rate", description="The column of rates, as fractions or per cent.")
+    date: ColumnName = Field("date", description="The column of days.")
+    horizon_days: int = Field(7, ge=1, le=MAX_HORIZON_DAYS, description="How many days ahead the model forecasts.")
+    group: ColumnName | None = Field(
+        None, description="The column that names each row's district. One called `group` or `district` is found."
+    )
+    fleet_size: ColumnName | None = Field(
+        None, description="The column that counts the meters expected online. Found from the table when left out."
+    )
+    country: Country | None = Field(
+        None, description="Whose public holidays to learn from: an ISO 3166 code such as `CN`, `GB` or `US-CA`."
+    )
+    rfe_repeats: int = Field(100, ge=1, le=1000, description="How often RFE is repeated on resampled rows.")
+
+
+class RatePredictOptions(Options):
+    level: float = Field(0.8, ge=0.01, le=0.999, description="The share of outcomes that the bounds should hold.")
+
+
+class ForecastOptions(RatePredictOptions, CellOptions):
+    threshold: Threshold | Annotated[dict[ColumnName, Threshold], Field(max_length=MAX_DISTRICTS + 1)] | None = Field(
+        None,
+        description="The collection target: a fraction up to 1, and per cent above it. An object gives one for each "
+        "district, with `*` for the whole fleet and the districts it leaves out.",
+    )
+    days: int | None = Field(
+        None, ge=1, le=MAX_HORIZON_DAYS, description="How many days to forecast. The model's `horizon_days` by default."
+    )
+    as_of: datetime.date | None = Field(
+        None, description="The day of the call. Its half-collected row is left out, and a stale history is refused."
+    )
+    max_age_days: int = Field(
+        3, ge=1, le=MAX_HORIZON_DAYS, description="How many days before `as_of` the history may end."
+    )

@@ -1,0 +1,137 @@
+"""Train one online-rate model: the same-day estimate, the fleet's forecast and the districts'."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gridseer.columns.table import Table
+from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
+from gridseer.online_rate.backtest import REFITS_AFTER_DAYS, walk_forward
+from gridseer.online_rate.backtest_record import backtest_record
+from gridseer.online_rate.causes import forecast_causes, rate_slopes, usable_causes
+from gridseer.online_rate.fit_same_day import TrainedSameDay, train_same_day
+from gridseer.online_rate.history import KEPT_DAYS
+from gridseer.online_rate.layout import Layout
+from gridseer.online_rate.options import RateOptions
+from gridseer.online_rate.panel import Panel
+from gridseer.online_rate.read import Fleet, read_fleet
+from gridseer.online_rate.records import Backtest, RateRecord
+from gridseer.online_rate.roles import find_layout
+from gridseer.online_rate.same_day_record import same_day_record
+from gridseer.online_rate.summary import data_record, summarise
+from gridseer.training import Progress, Trained
+
+FEWEST_DAYS = 60
+
+
+def check(table: Table, options: RateOptions) -> None:
+    """Raise whatever `train` would raise for this table, without fitting anything."""
+    _read(table, options)
+
+
+def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
+    progress("cleaning", 0.0)
+    layout, fleet = _read(table, options)
+    days = fleet.districts if layout.group and fleet.districts else fleet.whole
+    dropped = usable_causes(days)[1]
+    same_day = train_same_day(days, layout.group, options, _stage(progress, "tuning", 0.02, 0.3))
+    districts = fleet.districts if fleet.districts and _shortfall(fleet.districts, options) is None else None
+    middle = 0.6 if districts else 0.95
+    whole, backtest = _train_forecast(fleet.whole, fleet, options, _stage(progress, "backtesting", 0.3, middle))
+    by_district, district_backtest = (
+        _train_forecast(districts, fleet, options, _stage(progress, "backtesting districts", middle, 0.95))
+        if districts
+        else (None, None)
+    )
+    progress("scoring", 0.95)
+    record = RateRecord(
+        data=data_record(layout, fleet, dropped),
+        same_day=same_day and same_day_record(same_day, days, layout.target, options.seed),
+        backtest=backtest,
+        district_backtest=district_backtest,
+    )
+    payload = {
+        "layout": layout.to_dict(),
+        "same_day": same_day and _same_day_payload(same_day, days),
+        "fleet": whole,
+        "districts": by_district,
+    }
+    return Trained(payload, summarise(payload, record, fleet, fleet.findings + dropped), dict(record))
+
+
+def _read(table: Table, options: RateOptions) -> tuple[Layout, Fleet]:
+    layout, findings = find_layout(table, options)
+    fleet = read_fleet(table, layout)
+    if shortfall := _shortfall(fleet.whole, options):
+        raise shortfall
+    rates = (fleet.districts if layout.group and fleet.districts else fleet.whole).rates
+    if np.nanmin(rates) == np.nanmax(rates):
+        raise InvalidInput(
+            f"Column {layout.target!r} is the same on every day, so there is nothing to learn. Check that `target` "
+            "names the rate, or send a longer period.",
+            "constant_target",
+        )
+    if fleet.districts and (shortfall := _shortfall(fleet.districts, options)):
+        findings.append(Finding(code="no_district_forecast", message=f"No district is forecast. {shortfall.detail}"))
+    if layout.group and not layout.size:
+        message = "No column counts the meters, so the fleet's rate is the districts' plain mean. Set `fleet_size`."
+        findings.append(Finding(code="unweighted_districts", message=message))
+    return layout, Fleet(fleet.whole, fleet.districts, findings + fleet.findings)
+
+
+def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
+    needed = max(FEWEST_DAYS, REFITS_AFTER_DAYS[0] + 2 * options.horizon_days)
+    if len(panel.rated_days) < needed:
+        return InvalidInput(
+            f"The table has too few days with a rate: {len(panel.rated_days)}, where a forecast of "
+            f"{options.horizon_days} days needs {needed}. Send a longer period; 120 days are always enough.",
+            "too_few_days",
+        )
+    rated = ~np.isnan(panel.rates)
+    followed = np.flatnonzero((rated[:-1] & rated[1:]).any(axis=1))
+    early, late = panel.rated_days[[10, REFITS_AFTER_DAYS[0] - 1]]
+    if min(np.count_nonzero((early <= followed) & (followed < late)), np.count_nonzero(followed >= late)) < 3:
+        return InvalidInput(
+            "Too few days of the table are followed by the next day, so it can't teach a daily forecast. Send a row "
+            "for each day, and leave out a sparse start.",
+            "not_daily",
+        )
+    return None
+
+
+def _stage(progress: Progress, name: str, start: float, stop: float) -> Callable[[float], None]:
+    return lambda share: progress(name, start + share * (stop - start))
+
+
+def _train_forecast(
+    panel: Panel, fleet: Fleet, options: RateOptions, progress: Callable[[float], None]
+) -> tuple[dict[str, Any], Backtest]:
+    walk, fitted = walk_forward(panel, fleet.whole, options, progress)
+    panel = forecast_causes(panel, fleet.whole, len(panel.rates))
+    stored = {
+        "forecaster": fitted.forecaster.to_dict(),
+        "slopes": rate_slopes(panel),
+        "last_days": panel.between(len(panel.rates) - KEPT_DAYS, len(panel.rates)).to_dict(),
+    }
+    return stored, backtest_record(walk, fitted)
+
+
+def _same_day_payload(trained: TrainedSameDay, panel: Panel) -> dict[str, Any]:
+    """Beside the model, what a request's cells are checked against: each column's range, or its categories."""
+    causes = {term.cause for term in trained.model.terms}
+    numbers = {c.column: panel.values[..., panel.causes.index(c)] for c in causes if c.kind != "category"}
+    levels: dict[str, list[str]] = {cause.column: [] for cause in causes if cause.kind == "category"}
+    for cause in [*panel.causes, *(term.cause for term in trained.final.terms)]:
+        if cause.column in levels and cause.level not in levels[cause.column]:
+            levels[cause.column].append(cause.level)
+    known = {name: (float(np.nanmin(values)), float(np.nanmax(values))) for name, values in sorted(numbers.items())}
+    sizes = panel.sizes[panel.sizes > 0]
+    size_range = (float(sizes.min()), float(sizes.max())) if any(t.per_size for t in trained.model.terms) else None
+    return {
+        "model": trained.model.to_dict(),
+        "ranges": known,
+        "size_range": size_range,
+        "levels": dict(sorted(levels.items())),
+    }
