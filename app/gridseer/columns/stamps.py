@@ -31,15 +31,15 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z)?)?", re.ASCII)
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
+_YEAR_FIRST = re.compile(r"([12]\d{3}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)", re.ASCII)
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?([12]\d{3}|\d\d)", re.ASCII)
 _WEEKDAY = re.compile(
     r"^(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|mo|di|mi|do|fr|sa|so|ma|wo|vr|za|zo)\.?,? "
     r"| ?(?:星期|周).$"
 )
-_DAY_NAMED_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?([a-z]+)[-/., ]*(?:de )?(\d{4}|\d\d)")
-_NAMED_MONTH_DAY = re.compile(r"([a-z]+)[-/. ]*(?:(\d\d?)(?:st|nd|rd|th)?[-/., ]+)?(\d{4})")
+_DAY_NAMED_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?([a-z]+)[-/., ]*(?:de )?([12]\d{3}|\d\d)")
+_NAMED_MONTH_DAY = re.compile(r"([a-z]+)[-/. ]*(?:(\d\d?)(?:st|nd|rd|th)?[-/., ]+)?([12]\d{3})")
 _PERIOD_JOINT = re.compile(r" (?:to|bis|tot|a|à|al|[-/]) | ?[–~至] ?|(?<=:\d\d)[-/]|(?<=[ap]m)-")
 _OFFSET = re.compile(r"(?:0\d|1[0-2]):?[03]0")
 

@@ -107,8 +107,11 @@ def _short_numbers(cells: Sequence[object]) -> FloatArray | None:
 
 
 def _has_identifiers(cells: Sequence[object]) -> bool:
-    texts = [tidy(str(cell)) for cell in cells if isinstance(cell, str | int)]
-    return any(map(_IDENTIFIER.fullmatch, texts)) and not any("." in text or "," in text for text in texts)
+    if not any(_IDENTIFIER.fullmatch(tidy(str(cell))) for cell in cells if isinstance(cell, str | int)):
+        return False
+    # Beside decimals, 007 is a number that was padded.
+    texts = [to_category(cell) or "" for cell in cells if isinstance(cell, str | int | float)]
+    return not any("." in text or "," in text for text in texts)
 
 
 @dataclass

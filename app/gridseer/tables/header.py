@@ -21,7 +21,9 @@ from gridseer.tables.delimited import too_many_cells
 from gridseer.tables.grid import Grid, empty_file
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
-_UNIT = re.compile(r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]+|hh:mm(?::ss)?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]{5,}|hh:mm(?::ss)?"
+)
 
 
 class Content(Enum):
@@ -114,7 +116,8 @@ def _first_rows(cells: pd.DataFrame) -> dict[int, list[Any]]:
 
 def _is_units(cells: Sequence[object]) -> bool:
     texts = [text for cell in cells if (text := tidy(str(cell)).lower())]
-    in_words = any(content_of(text) == Content.TEXT for text in texts)
+    # Dashes alone stand for "no unit" only where the cell of the date or name is left empty.
+    in_words = any(content_of(text) == Content.TEXT for text in texts) or 1 < len(texts) < len(cells)
     return in_words and all(_UNIT.fullmatch(text) and content_of(text) != Content.NUMBER for text in texts)
 
 

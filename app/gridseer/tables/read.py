@@ -25,7 +25,7 @@ TOTAL_LABEL = re.compile(
     re.IGNORECASE,
 )
 _AVERAGE_LABEL = re.compile(r"(?:average|mean|平均值?) ?:?", re.IGNORECASE)
-_NOTE = re.compile(r"# |\*|[-=_]{3}|(?:notes?|sources?|注|备注|说明) ?:", re.IGNORECASE)
+_NOTE = re.compile(r"# |\*|[-=_`]{3}|(?:notes?|sources?|注|备注|说明) ?:", re.IGNORECASE)
 
 
 def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
@@ -59,7 +59,7 @@ def _drop_other_rows(rows: dict[int, list[object]], header: Header) -> list[Find
     last = max((number for number, cells in rows.items() if sum(cell != "" for cell in cells) > 1), default=0)
     width, empty = sum(map(bool, header.written)), 0
     for number, cells in list(rows.items()):
-        filled = [cell for cell in cells if cell != "" and not (isinstance(cell, str) and cell.isspace())]
+        filled = [cell for cell in cells if not isinstance(cell, str) or cell.strip(" \t\xa0\x1a")]
         if not filled:
             empty = number
         elif what := _other_row(cells, filled, header, below_table=width > 2 and empty > last > 0):

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from gridseer.arrays import BoolArray, IntArray
-from gridseer.columns.cells import shown
+from gridseer.columns.cells import is_missing, shown
 from gridseer.columns.numbers import marks_shown, read_numbers
 from gridseer.errors import InvalidInput
 from gridseer.readings import Kind
 from gridseer.tables.grid import Grid, empty_file
 from gridseer.tables.header import Content, Header, content_of, find_header, records_of, text_of
 from gridseer.tables.meters import words
-from gridseer.tables.meters.layout import Layout, find_layout, meter_in_titles, unit_in_titles, unit_of
+from gridseer.tables.meters.layout import Layout, find_layout
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
+from gridseer.tables.meters.roles import meter_in_titles, unit_in_titles, unit_of
 from gridseer.tables.meters.sample import columns_of
 from gridseer.tables.meters.stamping import (
     ABSENT,
@@ -123,9 +124,9 @@ class _Scanner:
         positions = np.flatnonzero(~is_record)
         cells = batch.iloc[positions].to_numpy()
         filled = (cells != "").any(axis=1)
-        for at, row in zip(positions[filled], cells[filled], strict=True):
+        for at, row in zip(positions[filled].tolist(), cells[filled], strict=True):
             texts = [text_of(cell) for cell in row]
-            if self._is_header(texts):
+            if self._is_header(texts, batch.index[at]):
                 self._blocks.append(self._block_under(texts))
                 starts[at], self._titles = 1, []
             elif any(texts):
@@ -134,16 +135,19 @@ class _Scanner:
                     self.skipped.append(batch.index[at])
         return before + np.cumsum(starts)
 
-    def _is_header(self, texts: list[str]) -> bool:
+    def _is_header(self, texts: list[str], row: int) -> bool:
         written, starts = self._header.written, self._layout.timing.start
-        if texts == written:
-            return True
-        same_shape = list(map(bool, texts)) == list(map(bool, written)) and bool(starts)
-        return (
-            same_shape
-            and words.TIME.within(texts[starts[0].at])
-            and all(content_of(texts[column.at]) == Content.TEXT for column in self._layout.values)
-        )
+        if texts == written or not starts:
+            return texts == written
+        time_name, readings = texts[starts[0].at], [content_of(texts[column.at]) for column in self._layout.values]
+        if list(map(bool, texts)) == list(map(bool, written)):
+            return words.TIME.within(time_name) and set(readings) == {Content.TEXT}
+        if time_name and time_name == starts[0].written and Content.TEXT in readings:
+            raise InvalidInput(
+                f"Row {row} of the file starts a second table with other columns. Send each table on its own.",
+                "several_tables",
+            )
+        return False
 
     def _block_under(self, texts: list[str]) -> _Block:
         first, values, written = self._blocks[0], self._layout.values, self._header.written
@@ -167,7 +171,7 @@ class _Scanner:
         codes = np.array([code(name) if name else -1 for (name,) in distinct])[own]
         if (codes < 0).any():
             raise InvalidInput(
-                f"Column {shown(meter.name)}, row {rows.index[int(codes.argmin())]} names no meter. Fill in the cell, or "
+                f"Column {shown(meter.name)}, row {rows.index[int(codes.argmin())]} names no meter. Fill it in, or "
                 "name another column in `meter_column`.",
                 "bad_cell",
             )
@@ -175,7 +179,7 @@ class _Scanner:
 
     def _channels(self, rows: pd.DataFrame, blocks: IntArray) -> IntArray:
         layout = self._layout
-        own, distinct, _ = distinct_rows(rows, [*layout.channels, *filter(None, [layout.unit])])
+        own, distinct, _ = distinct_rows(rows, [*layout.channels, *layout.units])
         codes, pairs = pd.factorize(blocks * len(distinct) + own)
         width = 1 if layout.timing.slots else len(layout.values)
         channels = [
@@ -190,7 +194,10 @@ class _Scanner:
         name = block.names[at]
         says_nothing = words.VALUE.are(name) or words.fold(name) == words.fold(block.units[at])
         shows_name = not layout.columns_are_meters and (len(layout.values) > 1 or not (labels or says_nothing))
-        unit = (layout.unit and (unit_in(cells[-1]) or cells[-1])) or ""
+        beside = [
+            cells[len(layout.channels) + layout.units.index(c)] for c in layout.beside(layout.values[at], layout.units)
+        ]
+        unit = next((unit_in(text) or text for text in beside if not is_missing(text)), "")
         unit = unit_in(name) or unit or unit_in(" ".join(labels)) or block.units[at]
         parts = [*labels, name if shows_name else "", block.title]
         return self._book.channels(Channel(" ".join(filter(None, parts)), unit, block_number, bool(labels)))

@@ -26,12 +26,14 @@ class Decoder:
 
     def readings(self, records: Records) -> list[Readings]:
         meter = self.book.meters.keys[records["meter"][0]]
-        seconds = self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"]
+        seconds = self._seconds(records)
         summed = self.kind != "register"
         series, findings = group_series(
             records["channel"], self.book.channels.keys, seconds, self._values(records), summed
         )
-        channels = [self._series(meter, name, unit, records.take(at)) for (name, unit), at in series.items()]
+        channels = [
+            self._series(meter, name, unit, records.take(at), len(series) > 1) for (name, unit), at in series.items()
+        ]
         channels = [channel for channel in channels if not np.isnan(channel.values).all()] or channels[:1]
         channels[0].findings.extend(findings)
         return zero_while_others_count(channels) if summed else channels
@@ -39,11 +41,15 @@ class Decoder:
     def _values(self, records: Records) -> FloatArray:
         return np.ascontiguousarray(records["with_point" if self.book.decimal == "." else "with_comma"])
 
-    def _series(self, meter: str, channel: str, unit: str, records: Records) -> Readings:
+    def _series(self, meter: str, channel: str, unit: str, records: Records, has_siblings: bool) -> Readings:
         findings: list[Finding] = []
         if self.book.numbered_step_seconds:  # the columns of a 25th hour are blank on other days
             records = records[(records["clock"] <= DAY_SECONDS) | ~np.isnan(self._values(records))]
-        if ((records["end_day"] != NO_END) | (records["end_clock"] != NO_END)).all():
+        if has_siblings and self._has_longer_step(records):
+            records = records[~np.isnan(self._values(records))]
+            message = "This channel has a longer step than the rows of the file, so its blanks between are no gaps."
+            findings.append(Finding(code="longer_step", message=message))
+        elif ((records["end_day"] != NO_END) | (records["end_clock"] != NO_END)).all():
             records = self._without_long_periods(records, findings)
         values, stated = self._values(records), records["offset_minutes"] != NO_OFFSET
         if stated.any() and not stated.all():
@@ -61,6 +67,17 @@ class Decoder:
         quality = np.ascontiguousarray(records["quality"]) if records["quality"].any() else None
         return Readings(meter, seconds.astype("datetime64[s]"), values, offsets, quality, None, channel, unit, findings)
 
+    def _has_longer_step(self, records: Records) -> bool:
+        """As an hourly sum has in a table of quarter-hours."""
+        seconds, known = self._seconds(records), ~np.isnan(self._values(records))
+        if not 4 <= known.sum() <= len(known) / 2 + 1:
+            return False
+        step = clock.usual_step(seconds[known])
+        return clock.usual_step(seconds) < step <= DAY_SECONDS and not np.ptp(seconds[known] % step)
+
+    def _seconds(self, records: Records) -> IntArray:
+        return np.asarray(self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"])
+
     def _starts(self, records: Records, offsets: IntArray | None) -> IntArray:
         days, clocks = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
         zone = self.timezone if offsets is None else None
@@ -73,7 +90,7 @@ class Decoder:
 
     def _without_long_periods(self, records: Records, findings: list[Finding]) -> Records:
         """Drop a row that spans all the others, and spread one that spans a few, lest its steps be filled again."""
-        starts = self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"]
+        starts = self._seconds(records)
         end_days = np.where(records["end_day"] == NO_END, records["day"], records["end_day"])
         lengths = self.day_numbers[end_days] * DAY_SECONDS + np.maximum(records["end_clock"], 0) - starts
         lengths[(records["end_day"] == NO_END) & (lengths <= 0)] += DAY_SECONDS

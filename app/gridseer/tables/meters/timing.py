@@ -38,24 +38,26 @@ class Timing:
 def find_timing(columns: list[Column], options: MeterFileOptions) -> Timing:
     stamped = [column for column in columns if column.content == Content.STAMP or _has_numeric_dates(column)]
     usable = [column for column in stamped if not words.BOOKKEEPING_TIME.within(column.name)] or stamped
-    clocks = [column for column in usable if _has_clock(column) and not _has_day(column)]
+    clocks = [column for column in usable if has_clock(column) and not _has_day(column)]
     days = [column for column in usable if column not in clocks]
+    if any(column.cells.nunique() > 4 for column in days):  # the export's own period may stand on every row
+        days = [column for column in days if len(set(column.texts)) > 1]
     if own := named(columns, options.timestamp_column, "timestamp_column"):
         days = [own]
     if own := named(columns, options.time_column, "time_column"):
         clocks = [own]
     timing = Timing(others=stamped)
     # A column of whole days beside one of full stamps is only a help to the eye.
-    days.sort(key=lambda column: (words.END.within(column.name), not _has_clock(column)))
+    days.sort(key=lambda column: (words.END.within(column.name), not has_clock(column)))
     if not clocks and not options.timestamp_column:
-        days.sort(key=lambda column: not _has_clock(column))
+        days.sort(key=lambda column: not has_clock(column))
     clocks.sort(key=lambda column: words.END.within(column.name))
     timing.start = days[:1] or _date_parts(columns)
     rest = [column for column in columns if column not in stamped and column not in timing.start]
     if not timing.start:
         timing.slots = _dated_columns(rest)
         timing.start = clocks[:1]
-    elif options.time_column or not (days and _has_clock(days[0])):
+    elif options.time_column or not (days and has_clock(days[0])):
         _add_time_of_day(timing, clocks, rest, options)
     _add_end(timing, days, clocks)
     timing.in_utc = any(words.UTC.within(c.label) and not re.search(r"[-+] ?\d", c.label) for c in timing.start)
@@ -124,7 +126,7 @@ def _add_end(timing: Timing, days: list[Column], clocks: list[Column]) -> None:
         )
     if timing.start and is_end(timing.start[-1]):
         is_period = any(split_period(tidy(text).lower())[1] for text in timing.start[-1].texts[:5])
-        timing.named_as_end = not is_period and (len(timing.start) > 1 or _has_clock(timing.start[0]))
+        timing.named_as_end = not is_period and (len(timing.start) > 1 or has_clock(timing.start[0]))
     elif not timing.slots and not timing.numbered_step_seconds:
         end_days, end_clocks = [c for c in days if is_end(c)][:1], [c for c in clocks if is_end(c)][:1]
         timing.end = end_days + end_clocks
@@ -177,7 +179,7 @@ def _has_day(column: Column) -> bool:
     return 2 * sum(bool(day) and day not in SHEET_MIDNIGHTS for day in parts) > len(parts)
 
 
-def _has_clock(column: Column) -> bool:
+def has_clock(column: Column) -> bool:
     """Whether the column has times of day other than midnight."""
     if column.content == Content.NUMBER:
         dates = dates_from_numbers(column.numbers)

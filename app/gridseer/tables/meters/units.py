@@ -1,7 +1,7 @@
 """Units of readings, and which `kind` of reading a column's name and unit allow."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gridseer.columns.cells import shown, tidy
 from gridseer.errors import InvalidInput
@@ -46,7 +46,12 @@ def unit_allows(unit: str, kind: Kind | None) -> bool:
     return not unit or kind is None or is_power(unit) == (kind == "power")
 
 
-def of_kind(channels: Sequence[tuple[str, str]], kind: Kind | None, by_name: bool = True) -> list[bool]:
+def of_kind(
+    channels: Sequence[tuple[str, str]],
+    kind: Kind | None,
+    by_name: bool = True,
+    climbs: Callable[[int], bool] | None = None,
+) -> list[bool]:
     """Which of these names and units can be readings of this kind. If none can, the kind is refused."""
     allowed = [unit_allows(unit, kind) for _, unit in channels]
     if channels and not any(allowed):
@@ -61,6 +66,8 @@ def of_kind(channels: Sequence[tuple[str, str]], kind: Kind | None, by_name: boo
     # "Reading" alone can be either; beside a column of usage it is the dial.
     beside_usage = any(words.USAGE.within(name) and not words.READING.within(name) for name, _ in channels)
     dials = [words.REGISTER.within(name) or (beside_usage and words.READING.within(name)) for name, _ in channels]
+    if climbs and any(dials):  # a header may say "dial" for the first columns alone
+        dials = [dial or (not words.USAGE.within(channels[at][0]) and climbs(at)) for at, dial in enumerate(dials)]
     fitting = [fits and dial == (kind == "register") for fits, dial in zip(allowed, dials, strict=True)]
     if any(fitting) or not channels:
         return fitting

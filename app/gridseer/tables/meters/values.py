@@ -14,13 +14,15 @@ from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality
 from gridseer.tables.header import text_of
-from gridseer.tables.meters.layout import UNIT_AFTER_NUMBER, Layout, unit_of
+from gridseer.tables.meters.layout import Layout
 from gridseer.tables.meters.marks import Mark, callers_mark, mark_of
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import Records
+from gridseer.tables.meters.roles import UNIT_AFTER_NUMBER, unit_of
 from gridseer.tables.meters.sample import Column
 from gridseer.tables.meters.units import unit_in
 
+_MAX_UNKNOWN = 200  # in each batch; a column of free remarks can hold any number
 _QUALITY_OF_MARK = np.full(len(Mark), Quality.MEASURED, np.uint8)
 _QUALITY_OF_MARK[Mark.ESTIMATED] = Quality.ESTIMATED
 _QUALITY_OF_MARK[Mark.SUSPECT] = Quality.SUSPECT
@@ -31,7 +33,8 @@ class ValueReader:
         self._layout, self._options, self._kind = layout, options, kind
         self._units = {unit_of(column) for column in layout.values}
         self._witnesses: dict[str, tuple[object, str]] = {}  # a cell of each sort that bears on the decimal mark
-        self._unknown: dict[str, None] = {}
+        self._beside_blanks: dict[str, object] = {}  # unknown marks, and the row where each first stands
+        self._beside_energy: dict[str, None] = {}
         self._zeros = self._disowned = 0
 
     def fill(self, records: Records, batch: pd.DataFrame) -> None:
@@ -47,16 +50,12 @@ class ValueReader:
         blank = np.isnan(with_point) & np.isnan(with_comma)
         by_status = {status: self._marks(batch, status) for status in self._layout.statuses}
         for at, column in enumerate(columns if by_status else ()):
-            for status in self._layout.statuses_of(column):
+            for status in self._layout.beside(column, self._layout.statuses):
                 marks[:, at] = np.maximum(marks[:, at], by_status[status])
-        if (unexplained := blank & (marks == Mark.UNKNOWN)).any():
-            row = int(np.argwhere(unexplained)[0][0])
-            text = next(batch[status.at].iloc[row] for status, own in by_status.items() if own[row] == Mark.UNKNOWN)
-            raise InvalidInput(
-                f"{place(unexplained)} is blank, with the mark {shown(text_of(text))}. Put that mark in `zero_marks` "
-                "if it means no consumption, or in `missing_marks` if the reading is to be filled.",
-                "unknown_status",
-            )
+        unknown, has_energy = marks == Mark.UNKNOWN, np.abs(np.fmax(with_point, with_comma)) > 0
+        for status, own in by_status.items():
+            cells_of = batch[status.at][own == Mark.UNKNOWN]
+            self._note_unknown(cells_of, (blank & unknown)[own == Mark.UNKNOWN], has_energy[own == Mark.UNKNOWN])
         zero = blank & (marks == Mark.ZERO) & (self._kind != "register")
         # Sources write 0 beside "missing"; any other number beside it is kept, but not trusted.
         disowned = (marks == Mark.MISSING) & ((with_point == 0) | (with_comma == 0))
@@ -76,7 +75,14 @@ class ValueReader:
         at, reason = numbers.ambiguity() if mark is None else numbers.fault(mark) or (0, "")
         if mark is None or reason:
             raise InvalidInput(f"{places[at]}: {reason}", "bad_cell" if mark else "ambiguous_number")
-        unknown = ", ".join(map(shown, self._unknown))
+        for text, row in self._beside_blanks.items():
+            if text not in self._beside_energy:
+                raise InvalidInput(
+                    f"Row {row} has a blank reading with the mark {shown(text)}. Put that mark in `zero_marks` if it "
+                    "means no consumption, or in `missing_marks` if the reading is to be filled.",
+                    "unknown_status",
+                )
+        unknown = ", ".join(map(shown, list(self._beside_energy)[:8]))
         messages = {
             "decimal_mark": not self._options.decimal and numbers.guess(mark),
             "blanks_as_zero": self._zeros and f"{self._zeros:,} blanks marked as no consumption were read as zero.",
@@ -125,10 +131,14 @@ class ValueReader:
     def _marks(self, batch: pd.DataFrame, status: Column) -> NDArray[np.uint8]:
         codes, distinct = pd.factorize(batch[status.at].to_numpy())
         marks = [mark_of(text_of(cell), self._options, status.name) for cell in distinct]
-        for cell, mark in zip(distinct, marks, strict=True):
-            if mark == Mark.UNKNOWN and len(self._unknown) < 8:
-                self._unknown[text_of(cell)] = None
         return np.array(marks, np.uint8)[codes]
+
+    def _note_unknown(self, marks: pd.Series, blank: BoolArray, has_energy: BoolArray) -> None:
+        """A mark that also stands beside energy can't mean "no consumption", so its blanks are plain gaps."""
+        for row, mark in marks[blank.any(axis=1)].drop_duplicates().iloc[:_MAX_UNKNOWN].items():
+            self._beside_blanks.setdefault(text_of(mark), row)
+        for mark in marks[has_energy.any(axis=1)].unique()[:_MAX_UNKNOWN]:
+            self._beside_energy[text_of(mark)] = None
 
 
 def _has_digit(cell: object) -> bool:

@@ -50,8 +50,8 @@ METER = (
         "contatore matricola medidor licznik device device_id 表号 电表 电能表 资产编号 表计 设备",
     ),
     Words(
-        "id customer* account* household* house* site* building* premise* dataid cons_no consumer* user* client* kunde*",
-        "station* feeder* 户号 用户 客户 台区",
+        "id customer* account* household* house* site* building* premise* dataid cons_no consumer* user*",
+        "client* kunde* station* feeder* 户号 用户 客户 台区",
     ),
 )
 NOT_METER = Words("type *typ model class status address reading* read value constant multiplier 类型 地址 状态 示数")
@@ -69,7 +69,7 @@ ESTIMATE_FLAG = Words("estimat* geschat geschatzt ersatzwert substitut* 估算")
 VALID_FLAG = Words("valid validated actual real")
 UNIT_COLUMN = Words("units? uom unit_of_measure* eenheid *einheit unite unidad* unita *enhed *enhet yksikko* 单位")
 
-TIME = Words("time *stamp date datum *zeit* tijd* 时间 日期")
+TIME = Words("time *stamp horodat* date datum *zeit* tijd* 时间 日期")
 UTC = Words("utc gmt")
 START = Words("start* from begin* van vanaf von ab debut inicio desde inizio dal fra fran alku* od 开始 起始")
 END = Words(
@@ -99,19 +99,22 @@ REGISTER = Words(
 )
 READING = Words("reading* read register counter lectura leitura lettura releve 读数")
 USAGE = Words("consum* consom* usage *verbruik* *verbrauch* forbru* 用电量")
+PRICE = Words(
+    "cost costs price* kosten prijs preis* prix cout precio coste importe custo bedrag betrag",
+    "eur usd gbp 金额 电费 电价",
+)
 OTHER_QUANTITY = Words(
-    "cost* price* charge charges kost* prijs preis* prix cout precio coste importe custo bedrag betrag eur usd gbp",
     "temp temperat* humid* weather wind_speed volt* spann* tension current intensity amp amps hz frequen* pf",
     "power_factor cos duration dauer length interval resolution multiplier factor ratio capacity post_code zip",
     "year month week weekday day_of_week holiday count row unnamed version co2 percent* lat latitude lon longitude",
-    "金额 电费 电价 温度 湿度 电压 电流 功率因数 倍率 序号 容量 频率",
+    "charges? 温度 湿度 电压 电流 功率因数 倍率 序号 容量 频率",
 )
 TARIFF = Words(
     "day night peak off_peak on_peak mid_peak shoulder high low normal tariff rate t[1-4] f[1-3] p[1-6] ht nt hp hc",
     "dag nacht dal piek hoog laag normaal *tarief tag *tarif jour nuit heures pleines creuses punta llano valle",
     "ponta cheias vazio 尖 峰 平 谷",
 )
-IDENTIFIER = Words("*id no nr number *nummer code serial* nmi 号")
+IDENTIFIER = Words("id lclid dataid no nr number *nummer code serial* nmi 号")
 MONEY = re.compile(r"[$€£¥%]|/ ?[kKM][wW]h|°")
 DIRECTION = Words(
     "import* export* deliver* receiv* generat* produ* consum* net reactiv* injec* afname *levering bezug einspeis*",

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gridseer.errors import InvalidInput
+from tests.tables.files import lines
+from tests.tables.meters.exports import assert_readings, read
+
+ZONE = "Europe/Lisbon"
+CHANGES = ["2024-03-31", "2024-10-27"]
+
+
+def around(day, step):
+    """Three days of local times, with the clock change on the second."""
+    midnight = pd.Timestamp(day)
+    return pd.date_range(midnight - pd.Timedelta(days=1), midnight + pd.Timedelta(days=2), freq=step, tz=ZONE)
+
+
+def assert_in_true_order(content, starts):
+    (readings,) = read(content, timezone=ZONE).readings
+    walls = starts.tz_localize(None)
+    assert_readings(readings, walls.sort_values(), np.argsort(walls, kind="stable") + 1)
+
+
+@pytest.mark.parametrize("day", CHANGES)
+@pytest.mark.parametrize("step", ["15min", "60min"])
+@pytest.mark.parametrize("end_clock", ["new", "old"])
+def test_ends_become_starts_across_a_clock_change(day, step, end_clock):
+    edges = around(day, step)
+    ends = edges[1:] if end_clock == "new" else edges[:-1].tz_localize(None) + pd.Timedelta(step)
+    body = [f"{end:%F %H:%M},{number}" for number, end in enumerate(ends, 1)]
+    assert_in_true_order(lines("End time,kWh", body), edges[:-1])
+
+
+@pytest.mark.parametrize("day", CHANGES)
+def test_numbered_hours_count_elapsed_time(day):
+    starts = around(day, "h")[:-1]
+    hours = pd.Series(starts.date).groupby(starts.date).cumcount() + 1
+    content = lines("Date,Hour,kWh", [f"{t:%F},{hours[n]},{n + 1}" for n, t in enumerate(starts)])
+    assert_in_true_order(content, starts)
+
+
+@pytest.mark.parametrize("day", CHANGES)
+def test_a_clock_change_without_a_zone_is_refused_rather_than_losing_or_inventing_an_hour(day):
+    content = lines("time,kWh", [f"{t:%F %H:%M},1" for t in around(day, "15min")[:-1]])
+    with pytest.raises(InvalidInput, match=f"{day}.*`timezone`"):
+        read(content)
+
+
+def test_an_hour_that_only_one_meter_lacks_is_a_gap():
+    times = pd.date_range("2024-03-31", periods=24, freq="h")
+    content = lines("meter_id,time,kWh", [f"A,{t},1" for t in times.delete(2)], [f"B,{t},1" for t in times])
+    assert [len(readings.values) for readings in read(content).readings] == [23, 24]
+
+
+def test_a_dial_is_not_moved_and_the_caller_has_the_last_word():
+    content = lines("End time,value", "2025-01-13 01:00,1", "2025-01-13 02:00,2")
+    firsts = [read(content, **how).readings[0].timestamps[0] for how in ({}, {"kind": "register"}, {"stamps": "start"})]
+    assert [pd.Timestamp(first).hour for first in firsts] == [0, 1, 1]
