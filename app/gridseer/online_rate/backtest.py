@@ -27,6 +27,8 @@ WARM_UP_DAYS = 7
 DISTRICTS_PER_DAY = 12
 REMEMBERED_DAYS = 730
 MOST_RUNS = 2_000
+RUNS_PER_CLASS = 300
+OTHER_CLASS_WEIGHT = 0.02
 FEWEST_RUN_DAYS = 40
 LEAST_VOLATILITY = 1e-5
 LEVELS = (0.5, 0.8, 0.9, 0.95)
@@ -135,8 +137,13 @@ def _fit_spread(
     # The newest origins have seen only their first days, which would make the later ones look too certain.
     rows = np.flatnonzero(known >= 0.7 * np.quantile(known, 0.75))
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:MOST_RUNS])
-    weights = recency(recent.days[rows])
-    return Spread(np.nan_to_num(interpolate(errors[rows].T).T), weights / weights.sum(), typical)
+    classes = min(len(np.unique(recent.series)), 1 + len(rows) // RUNS_PER_CLASS)
+    volatilities = volatility(recent, typical)[rows]
+    edges = np.quantile(volatilities, np.arange(1, classes) / classes)
+    in_class = np.searchsorted(edges, volatilities) == np.arange(classes)[:, None]
+    weights = recency(recent.days[rows]) * np.where(in_class, 1, OTHER_CLASS_WEIGHT)
+    runs = np.nan_to_num(interpolate(errors[rows].T).T)
+    return Spread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical)
 
 
 def _forecast(walk: Walk, fitted: Fitted, rows: slice) -> None:

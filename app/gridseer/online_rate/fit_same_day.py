@@ -27,6 +27,7 @@ MOST_SVR_ROWS = 1_200
 MOST_SIZE_TERMS = 70
 # The more flexible choice must cut the held-out error to this share of the plainer one's.
 CLEARLY_BETTER = 0.9
+NEARLY_EXACT = 0.2
 ROUNDING_ERROR = 1e-6
 
 
@@ -97,9 +98,9 @@ def train_same_day(
         rows_as_sent(panel.between(0, most), early.terms, half),
         rows_as_sent(panel, tested.terms, most),
     )
-    choice = _choose(early, early_rows)
+    choice = _choose(early, early_rows, tested)
     tested_model = tested.model(choice, _errors(early, choice, early_rows))
-    choice = _choose(tested, test_rows)
+    choice = _choose(tested, test_rows, final)
     model = _trimmed(final.model(choice, _errors(tested, choice, test_rows)), final.rows)
     tested_model = replace(tested_model, missing_spread=_missing_spread(tested_model, tested.rows))
     return TrainedSameDay(model, final, final.form(choice), tested, tested_model, test_rows)
@@ -145,13 +146,14 @@ def _fit_trends(
     form: Form = "shares" if twins.any() else "linear"
     trends = {form: fit_trend(rows.inputs, rows.rates, ~is_size, nothing, twins)}
     raw = np.array([not term.per_size for term in terms])
-    sizing = raw & np.array([term.cause.kind in ("count", "size") for term in terms]) | is_district
+    sizing = raw & np.array([term.cause.kind != "category" for term in terms]) | is_district
     if 0 < sizing.sum() <= MOST_SIZE_TERMS and raw.sum() + sizing.sum() < len(rows.rates) / 2:
         trends["learned_size"] = fit_trend(rows.inputs, rows.rates, raw, sizing, nothing)
     return trends
 
 
-def _choose(fit: Fit, rows: DayRows) -> Choice:
+def _choose(fit: Fit, rows: DayRows, successor: Fit) -> Choice:
+    """Choose for `successor` by how `fit` does on `rows`."""
     if not fit.trends:
         return Choice(svr_weight=1.0)
 
@@ -160,7 +162,10 @@ def _choose(fit: Fit, rows: DayRows) -> Choice:
         other = min(others, key=errors.__getitem__)
         return other if errors[other] < CLEARLY_BETTER * errors[plain] - ROUNDING_ERROR else plain
 
-    choice = best(Choice(), [Choice(learned_size=True)])
+    # The size may have stood still on the held-out days, and then only the fit itself can show that it matters.
+    plain, sized = (np.abs(_errors(successor, Choice(flag), successor.rows)).mean() for flag in (False, True))
+    exact = sized < NEARLY_EXACT * plain - ROUNDING_ERROR
+    choice = Choice(learned_size=True) if exact else best(Choice(), [Choice(learned_size=True)])
     return best(choice, [replace(choice, svr_weight=weight) for weight in SVR_WEIGHTS[1:]])
 
 

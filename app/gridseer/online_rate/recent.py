@@ -30,7 +30,7 @@ class Recent:
     ingredients: FloatArray  # origins × INGREDIENTS
     week: FloatArray  # origins × lags 0 to 6
     weekday_pattern: FloatArray  # origins × lags 0 to 6: how that weekday usually differs from its week
-    fleet_shift: FloatArray  # the whole fleet's last rate less its week's median
+    fleet_shift: FloatArray  # the whole fleet's last rate less its week's median; 0 for the fleet itself
     movement: FloatArray  # the weighted sum of the rate's recent changes
     movement_weight: FloatArray
     whole_meters: FloatArray  # the fleet's size where rates move in whole meters, else NaN
@@ -68,7 +68,7 @@ def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
         ingredients=np.column_stack([last, week_median, *_fading_quantiles(window)]),
         week=np.where(np.isnan(window[:, :7]), week_median[:, None], window[:, :7]),
         weekday_pattern=np.nan_to_num(pattern),
-        fleet_shift=np.nan_to_num(fleet[:, 0] - known_median(fleet[:, :7])),
+        fleet_shift=np.nan_to_num(fleet[:, 0] - known_median(fleet[:, :7])) * (len(panel.names) > 1),
         movement=movement,
         movement_weight=movement_weight,
         whole_meters=_whole_meters(own, gather(panel.known_sizes, window_days, series)),

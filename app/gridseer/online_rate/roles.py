@@ -18,6 +18,7 @@ from gridseer.online_rate.rates import FULL, scale_of
 
 MAX_CAUSES = 200
 MAX_CATEGORY_LEVELS = 12
+SMALL_FLEET = 100  # in which a count may never pass 1
 GROUP_NAMES = ("group", "district")
 # Rates written to a tenth of a point are off by up to this much.
 ROUNDING = 6e-4
@@ -108,7 +109,9 @@ def _find_causes(
 def _counts_meters(frame: pd.DataFrame, name: str, size: str | None, group: str | None, date: str) -> bool:
     """Whole numbers count meters, unless they are a flag, outnumber the fleet, or are the same in every district."""
     column = frame[name]
-    if not _is_count(column) or column.max() <= 1 or (size and (column > frame[size]).mean() > 0.5):
+    if not _is_count(column) or (size and (column > frame[size]).mean() > 0.5):
+        return False
+    if column.max() <= 1 and not (size and frame[size].median() <= SMALL_FLEET):
         return False
     if group and frame[group].nunique() > 1:
         return bool(column.groupby(frame[date]).nunique().max() > 1)

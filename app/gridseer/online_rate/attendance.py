@@ -1,0 +1,83 @@
+"""How much of each day one meter's channel reported."""
+
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from gridseer.arrays import FloatArray, IntArray
+from gridseer.readings import Quality, Readings
+
+DAY_SECONDS = 86_400
+# A spacing that a meter keeps this often is its step, and the longer ones are gaps.
+LEAST_SHARE_OF_SPACINGS = 0.1
+FEWEST_SPACINGS = 3
+EARLY_SECONDS = 30  # a meter's clock may stamp midnight a little before it
+
+
+@dataclass(frozen=True)
+class Attendance:
+    """Days count from 1970, on the meter's local clock."""
+
+    touched: tuple[int, int]  # the first and last day with a stamp, whether or not it has a value
+    covered: tuple[int, int]  # the first and last day that the stamps span from end to end
+    days: IntArray  # those with any value, even the source's own estimate
+    completeness: FloatArray  # for each of them, the share of the readings due that were measured
+
+
+def own_step(readings: Readings) -> int | None:
+    """Return the seconds between readings, or None if there are too few to tell."""
+    if readings.step_seconds:
+        return readings.step_seconds
+    spacings = (np.diff(np.unique(_seconds(readings))) + 30) // 60 * 60
+    lengths, counts = np.unique(spacings[spacings > 0], return_counts=True)
+    if counts.sum() < FEWEST_SPACINGS:
+        return None
+    kept = lengths[counts >= min(LEAST_SHARE_OF_SPACINGS * counts.sum(), counts.max())]
+    commonest = lengths[counts.argmax()]
+    return int(kept[commonest % kept == 0].min())
+
+
+def attendance(readings: Readings, step_seconds: int, timezone: str | None) -> Attendance:
+    written, offsets = _seconds(readings), readings.utc_offset_seconds
+    instants = written if offsets is None else written - offsets
+    local = instants + _zone_offsets(instants, timezone) if timezone and offsets is not None else written
+    day_of = (local + EARLY_SECONDS) // DAY_SECONDS
+    has_value = np.isfinite(readings.values)
+    measured = has_value if readings.quality is None else has_value & (readings.quality == Quality.MEASURED)
+    days = np.unique(day_of[has_value])
+    # A reading that was sent twice counts once.
+    slots = np.rint((instants - instants.min()) / min(step_seconds, DAY_SECONDS / 24)).astype(np.int64)
+    distinct = np.unique(slots[measured], return_index=True)[1]
+    counts = np.bincount(np.searchsorted(days, day_of[measured][distinct]), minlength=len(days))
+    due = np.maximum(_day_seconds(days, local, instants, timezone, offsets is not None) // step_seconds, 1)
+    start, end = int(local.min()) - step_seconds + EARLY_SECONDS, int(local.max()) + step_seconds + EARLY_SECONDS
+    covered = (start // DAY_SECONDS + 1, end // DAY_SECONDS - 1)
+    touched = (int(day_of.min()), int(day_of.max()))
+    return Attendance(touched, touched if step_seconds == DAY_SECONDS else covered, days, np.minimum(counts / due, 1.0))
+
+
+def _seconds(readings: Readings) -> IntArray:
+    return readings.timestamps.astype("datetime64[s]").astype(np.int64)
+
+
+def _zone_offsets(instants: IntArray, timezone: str) -> IntArray:
+    local = pd.to_datetime(instants, unit="s", utc=True).tz_convert(ZoneInfo(timezone)).tz_localize(None)
+    return local.to_numpy("datetime64[s]").astype(np.int64) - instants
+
+
+def _day_seconds(days: IntArray, local: IntArray, instants: IntArray, timezone: str | None, stated: bool) -> IntArray:
+    """A day has 23 or 25 hours when the clocks change. Stamps without offsets can't show the 25th."""
+    midnights = np.stack([days, days + 1]) * DAY_SECONDS
+    if timezone:
+        around = midnights.ravel() - _zone_offsets(midnights.ravel() - DAY_SECONDS, timezone)
+        start, end = _zone_offsets(around - 1, timezone).reshape(2, -1)
+    elif stated:
+        order = np.argsort(instants)
+        before = np.searchsorted(np.maximum.accumulate(local[order]), midnights + [[1], [0]]) - 1
+        start, end = (local - instants)[order][before.clip(0)]
+    else:
+        return np.full(len(days), DAY_SECONDS)
+    lengths = DAY_SECONDS - (end - start).clip(-3_600, 3_600)
+    return np.asarray(lengths if stated else np.minimum(lengths, DAY_SECONDS))
