@@ -1,39 +1,200 @@
-"""Fill one meter's gaps."""
+"""Fill one meter's gaps: grid, screen, estimate, and say what was done."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from gridseer.gaps.filled import FilledSeries, Method, Status
-from gridseer.gaps.options import FillOptions
-from gridseer.readings import Readings
+from gridseer.arrays import FloatArray
+from gridseer.errors import GridseerError
+from gridseer.findings import Finding
+from gridseer.gaps.axis import Axis
+from gridseer.gaps.days import DAY_SECONDS, Days
+from gridseer.gaps.dial_totals import DialTotals
+from gridseer.gaps.filled import FilledSeries, Flag, Method, Status
+from gridseer.gaps.grid import Grid, grid_from_stamps, no_readings
+from gridseer.gaps.interval_fill import fill_intervals, screen_intervals
+from gridseer.gaps.notes import flag_findings
+from gridseer.gaps.options import FillOptions, MeterOptions
+from gridseer.gaps.register_faults import runs_both_ways
+from gridseer.gaps.register_fill import fill_register, screen_register
+from gridseer.gaps.repair import Repair
+from gridseer.gaps.suspects import looks_like_register
+from gridseer.readings import Quality, Readings
+
+SHORT_HISTORY_DAYS, SHORT_HISTORY_STEPS = 14, 12
+FEWEST_SHARED_STEPS = 48
+# These mark a reading that is trusted all the same.
+EVENTS = [Flag.NONE, Flag.REGISTER_ROLLOVER, Flag.METER_EXCHANGE, Flag.REGISTER_JUMP, Flag.REGISTER_SURGE]
 
 
 def fill_readings(readings: Readings, options: FillOptions, references: Sequence[Readings] = ()) -> FilledSeries:
-    """Put the readings on a regular grid and draw straight lines across the gaps."""
-    seconds = readings.timestamps.astype("datetime64[s]").astype(np.int64)
-    step = readings.step_seconds or int(np.median(np.diff(np.unique(seconds))))
-    index = (seconds - seconds.min()) // step
-    original = np.full(index.max() + 1, np.nan)
-    original[index] = readings.values
-    gap, steps = np.isnan(original), np.arange(len(original))
-    values = np.interp(steps, steps[~gap], original[~gap])
-    bound = np.where(gap, values, np.nan)
+    """Faults in the data become findings. Only stamps that make no grid raise InvalidInput or TooLarge."""
+    usable = []
+    for reference in references:
+        try:
+            usable.append(grid_from_stamps(reference, options, options.period))
+        except GridseerError:
+            continue  # that meter's own result says why, and `fill_grid` reports that it was not used
+    return fill_grid(grid_from_stamps(readings, options, options.period), options, usable)
+
+
+def fill_grid(
+    grid: Grid,
+    options: FillOptions,
+    references: Sequence[Grid] = (),
+    register: Readings | None = None,
+    explain: bool = False,
+) -> FilledSeries:
+    """Fill a gridded series. `register` holds dial readings that an interval series' fills must add up to."""
+    if wrong_kind := check_kind(grid, options):
+        return _assemble(grid, _no_repair(grid, wrong_kind, options), options, [])
+    days = days_of(grid.axis, options)
+    loads, findings = reference_loads(grid, references, options)
+    if options.kind == "register":
+        repair = fill_register(grid, days, loads, options, explain)
+    else:
+        repair = fill_intervals(grid, days, loads, DialTotals.of(register, grid.axis), options, explain)
+    return _assemble(grid, repair, options, [*findings, *_history_findings(grid, repair, options)])
+
+
+def unfilled(readings: Readings, error: GridseerError) -> FilledSeries:
+    """An empty series that says why, so that one bad meter doesn't fail the others."""
+    no_values, no_codes = np.empty(0), np.empty(0, np.uint8)
     return FilledSeries(
-        readings.meter_id,
-        readings.channel,
-        readings.unit,
-        f"PT{step}S",
-        (seconds.min() + steps * step).astype("datetime64[s]"),
-        None,
-        values,
-        bound,
-        bound,
-        original,
-        np.where(gap, Status.ESTIMATED, Status.MEASURED).astype(np.uint8),
-        np.where(gap, Method.LINEAR, Method.NONE).astype(np.uint8),
-        np.zeros(len(gap), np.uint8),
-        np.zeros(len(gap), bool),
-        np.diff(values, prepend=np.nan) if options.kind == "register" else None,
-        list(readings.findings),
+        meter_id=readings.meter_id,
+        channel=readings.channel,
+        unit=readings.unit,
+        step=None,
+        timestamps=np.empty(0, "datetime64[s]"),
+        utc_offset_seconds=None,
+        values=no_values,
+        lower=no_values,
+        upper=no_values,
+        original=no_values,
+        status=no_codes,
+        method=no_codes,
+        finding=no_codes,
+        provisional=np.empty(0, bool),
+        consumption=None,
+        findings=[*readings.findings, Finding(code=error.code, message=error.detail)],
+    )
+
+
+def silent_meter(meter_id: str, error: GridseerError | None = None) -> FilledSeries:
+    """The answer for a meter that was expected and gave nothing to work with."""
+    return unfilled(Readings(meter_id, np.empty(0, "datetime64[s]"), np.empty(0)), error or no_readings(meter_id))
+
+
+def check_kind(grid: Grid, options: MeterOptions) -> Finding | None:
+    measured = grid.values[~np.isnan(grid.values) & (grid.quality == Quality.MEASURED)]
+    if options.kind == "register" and runs_both_ways(measured):
+        message = (
+            "The values fall too often for a cumulative register, so nothing was filled. If they are the energy of "
+            "each step, set `kind` to `interval`; send a net meter's import and export registers separately."
+        )
+        return Finding(code="wrong_kind", message=message)
+    if options.kind != "register" and looks_like_register(measured):
+        message = (
+            f"The values only ever rise, like a cumulative register's, but `kind` is `{options.kind}`, so nothing "
+            "was filled. Set `kind` to `register`."
+        )
+        return Finding(code="wrong_kind", message=message)
+    return None
+
+
+def days_of(axis: Axis, options: MeterOptions) -> Days:
+    wall = axis.instants + axis.clock.offsets(axis.instants)
+    return Days.of(wall.astype("datetime64[s]"), axis.step.seconds, options)
+
+
+def trusted_load(grid: Grid, options: MeterOptions) -> FloatArray:
+    """Return each step's consumption or power, with NaN wherever it is not measured and trusted."""
+    screen = screen_register if options.kind == "register" else screen_intervals
+    return screen(grid, days_of(grid.axis, options))[1]
+
+
+def reference_loads(grid: Grid, references: Sequence[Grid], options: FillOptions) -> tuple[FloatArray, list[Finding]]:
+    """Return the named references' loads on this meter's grid, and a finding for each that can't be used."""
+    loads, used = [], {grid.meter_id}
+    for reference in references if options.method == "auto" else ():
+        if reference.axis.step == grid.axis.step and not check_kind(reference, options):
+            index, on_grid = reference.axis.locate(grid.axis.instants)
+            load = np.where(on_grid, np.append(trusted_load(reference, options), np.nan)[index], np.nan)
+            if (~np.isnan(load) & ~np.isnan(grid.values)).sum() >= FEWEST_SHARED_STEPS:
+                loads.append(load / (np.nanmax(np.abs(load)) or 1.0))
+                used.add(reference.meter_id)
+    findings = [
+        Finding(
+            code="reference_unused",
+            message=f"Reference meter {name!r} was not used. It must be in the same batch with the same step, share "
+            f"{FEWEST_SHARED_STEPS} or more trusted readings with this meter, and `method` must be `auto`.",
+        )
+        for name in options.reference_meters
+        if name not in used
+    ]
+    return np.array(loads).reshape(len(loads), len(grid.values)), findings
+
+
+def _no_repair(grid: Grid, reason: Finding, options: FillOptions) -> Repair:
+    size = len(grid.values)
+    empty, nothing = np.full(size, np.nan), np.zeros(size, bool)
+    flags, methods = np.full(size, Flag.WRONG_KIND, np.uint8), np.zeros(size, np.uint8)
+    consumption = empty if options.kind == "register" else None
+    return Repair(empty, np.stack([empty, empty]), methods, flags, nothing, nothing, consumption, [reason])
+
+
+def _history_findings(grid: Grid, repair: Repair, options: FillOptions) -> list[Finding]:
+    shown, step = grid.axis.within(options.period, closed=False), grid.axis.step
+    if np.isnan(grid.values[shown]).all():
+        scope = " in `period`" if options.period else ""
+        silence = [Finding(code="no_readings", message=f"Meter {grid.meter_id!r} sent no readings{scope}.")]
+    else:
+        silence = []
+    span = np.flatnonzero(repair.trusted)
+    enough = max(SHORT_HISTORY_STEPS, SHORT_HISTORY_DAYS * DAY_SECONDS // step.seconds)
+    is_short = span.size and (span[-1] - span[0] + 1 < 0.9 * enough or len(span) < enough / 2)
+    if not is_short or (np.isnan(repair.fills).all() and not options.period):
+        return silence
+    message = (
+        f"There are only {len(span):,} trusted readings to learn from, so fills and bounds are rough. "
+        f"Send at least {enough:,} steps of history, and better twice that."
+    )
+    return [*silence, Finding(code="short_history", message=message)]
+
+
+def _assemble(grid: Grid, repair: Repair, options: FillOptions, findings: list[Finding]) -> FilledSeries:
+    axis, is_filled = grid.axis, ~np.isnan(repair.fills)
+    shown = axis.within(options.period, closed=options.kind == "register")
+    status = np.select(
+        [is_filled, np.isnan(grid.values), ~np.isin(repair.flags, EVENTS), grid.quality == Quality.ESTIMATED],
+        [Status.ESTIMATED, Status.MISSING, Status.SUSPECT, Status.SOURCE_ESTIMATED],
+        Status.MEASURED,
+    )
+    provisional = (repair.provisional * Flag.PROVISIONAL).astype(np.uint8)
+    for flags in (repair.flags, provisional):
+        findings = findings + flag_findings(flags, grid.values, axis, shown)
+    instants = axis.instants[shown]
+    offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
+    consumption = None if repair.consumption is None else repair.consumption[shown].copy()
+    if consumption is not None:
+        consumption[:1] = np.nan  # that energy was used before the period began
+    return FilledSeries(
+        meter_id=grid.meter_id,
+        channel=grid.channel,
+        unit=grid.unit,
+        step=axis.step.iso,
+        timestamps=(instants + offsets).astype("datetime64[s]"),
+        utc_offset_seconds=None if axis.clock.is_plain else offsets,
+        values=np.where(is_filled, repair.fills, grid.values)[shown],
+        lower=lower,
+        upper=upper,
+        original=grid.values[shown],
+        status=status[shown].astype(np.uint8),
+        method=np.where(is_filled, repair.methods, Method.NONE)[shown].astype(np.uint8),
+        finding=np.where(repair.flags == Flag.NONE, provisional, repair.flags)[shown],
+        provisional=repair.provisional[shown],
+        consumption=consumption,
+        findings=[*grid.findings, *repair.findings, *findings],
+        blends=repair.blends,
+        searches=[{**search, "index": search["index"] - shown.start} for search in repair.searches],
     )

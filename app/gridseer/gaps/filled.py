@@ -1,6 +1,7 @@
 """The result of a fill: one array entry for each step of the meter's regular grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import time, timedelta, timezone
 from enum import IntEnum
 from typing import NotRequired
 
@@ -32,7 +33,8 @@ class Method(IntEnum):
     LIKE_DAY = 3
     PROFILE = 4
     KRIGING = 5
-    REFERENCE = 6
+    SIMILAR_DAYS = 6
+    REFERENCE = 7
 
 
 class Flag(IntEnum):
@@ -58,6 +60,8 @@ class Flag(IntEnum):
     REGISTER_JUMP = 17
     IMPLAUSIBLE_LAST_READING = 18
     WRONG_KIND = 19
+    REGISTER_SURGE = 20
+    GAP_AT_EXCHANGE = 21
 
 
 # Index these with a FilledSeries' `status`, `method` and `finding` to get the words.
@@ -82,6 +86,15 @@ class Fill(TypedDict):
     original: NotRequired[list[float | None]]
 
 
+class Mark(TypedDict):
+    """`count` steps from position `index` that are neither plainly measured nor filled, with the finding's code."""
+
+    index: int
+    count: int
+    status: str
+    finding: str | None
+
+
 class Shares(TypedDict):
     """The share of steps with each status. They add up to 1."""
 
@@ -90,6 +103,32 @@ class Shares(TypedDict):
     source_estimated: float
     suspect: float
     missing: float
+
+
+class Blend(TypedDict):
+    """The weights that `auto` gave each method for gaps of these lengths, in steps."""
+
+    shortest_gap: int
+    longest_gap: int
+    weights: dict[str, float]
+
+
+class SearchStep(TypedDict):
+    """One candidate of the `lowess` search: its error on left-out neighbours, and its weight in the fill."""
+
+    window: int
+    order: int
+    robust: bool
+    error: float
+    prediction: float
+    weight: float
+
+
+class PointSearch(TypedDict):
+    """The `lowess` search for position `index` of `values`. On a register it concerns that step's consumption."""
+
+    index: int
+    steps: list[SearchStep]
 
 
 @dataclass(frozen=True)
@@ -110,6 +149,8 @@ class FilledSeries:
     provisional: BoolArray
     consumption: FloatArray | None  # registers alone: the energy since the step before
     findings: list[Finding]
+    blends: list[Blend] = field(default_factory=list)
+    searches: list[PointSearch] = field(default_factory=list)
 
     @property
     def shares(self) -> Shares:
@@ -143,6 +184,31 @@ class FilledSeries:
                 fill["original"] = nullable(self.original[at[first:end]])
             fills.append(fill)
         return fills
+
+    @property
+    def marks(self) -> list[Mark]:
+        changes = (self.status[1:] != self.status[:-1]) | (self.finding[1:] != self.finding[:-1])
+        firsts = np.flatnonzero(np.r_[True, changes])[: len(self.status)]
+        counts, is_marked = np.diff(firsts, append=len(self.status)), self.status[firsts] > Status.ESTIMATED
+        return [
+            Mark(
+                index=at,
+                count=count,
+                status=STATUS_NAMES[self.status[at]],
+                finding=FINDING_NAMES[self.finding[at]] or None,
+            )
+            for at, count in zip(firsts[is_marked].tolist(), counts[is_marked].tolist(), strict=True)
+        ]
+
+    def iso_timestamps(self, steps: slice = slice(None)) -> list[str]:
+        """Return ISO 8601 stamps, with their UTC offsets where those are known."""
+        stamps = np.datetime_as_string(self.timestamps[steps], "s")
+        if self.utc_offset_seconds is not None and stamps.size:
+            offsets, which = np.unique(self.utc_offset_seconds[steps], return_inverse=True)
+            suffixes = [time(tzinfo=timezone(timedelta(seconds=int(offset)))).isoformat()[8:] for offset in offsets]
+            stamps = np.char.add(stamps, np.array(suffixes)[which])
+        texts: list[str] = stamps.tolist()
+        return texts
 
 
 def nullable(values: FloatArray) -> list[float | None]:

@@ -1,0 +1,146 @@
+"""Estimate a load's unknown steps: guess, blend by what did best in trials of the same gap length, and bound."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.gaps.bounds import Target, error_bounds, error_clues, untried_bounds
+from gridseer.gaps.days import Days
+from gridseer.gaps.filled import METHOD_NAMES, Blend, CodeArray, Method, PointSearch
+from gridseer.gaps.fillers import Filler, convex_weights, make_filler
+from gridseer.gaps.lowess import TunedLowess
+from gridseer.gaps.options import FillOptions
+from gridseer.gaps.profiles import idle_steps, profiles, spread
+from gridseer.gaps.runs import Runs
+from gridseer.gaps.trials import Sample, length_class, most_alike, run_trials
+
+MAX_EXPLAINED_POINTS = 1000
+BIAS_PENALTY = 30  # a lean to one side adds up on a bill, while scatter cancels
+
+
+@dataclass(frozen=True)
+class Meter:
+    """What there is to learn from, step by step."""
+
+    load: FloatArray  # NaN unless measured and trusted
+    days: Days
+    references: FloatArray  # a row for each reference meter
+    durations: FloatArray  # relative to the nominal step; months differ
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The runs of unknown steps to estimate."""
+
+    runs: Runs
+    targets: IntArray  # for each run, a Target
+    totals: FloatArray  # for each run; NaN but for bridges
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Arrays over the whole series, NaN outside the gaps."""
+
+    values: FloatArray
+    errors: FloatArray  # lower and upper error of each gap's target
+    methods: CodeArray
+    blends: list[Blend] = field(default_factory=list)
+
+
+def estimate(meter: Meter, gaps: Gaps, options: FillOptions) -> Estimates:
+    size = len(meter.load)
+    result = Estimates(np.full(size, np.nan), np.full((2, size), np.nan), np.zeros(size, np.uint8))
+    if not gaps.runs.lengths.size:
+        return result
+    load, unit = _normalised(meter)
+    filler = make_filler(options.method, load, meter.days, meter.references, options.kind == "register")
+    sample = _Sampler(load, meter, filler, own_lengths=options.kind == "register")
+    real = sample(load, gaps.runs, sample.idle)
+    # Seen from one side only, a gap is as hard as one twice as long seen from both.
+    open_ended = np.isnan(np.r_[np.nan, load, np.nan][[gaps.runs.starts, gaps.runs.ends + 1]]).any(axis=0)
+    open_ended &= gaps.targets != Target.BRIDGE
+    lengths = real.gap_lengths * (1 + open_ended)
+    trials = run_trials(load, Runs(gaps.runs.starts, lengths), sample)
+
+    classes = length_class(lengths)
+    for group, target in sorted(set(zip(classes.tolist(), gaps.targets.tolist(), strict=True))):
+        chosen = (classes == group) & (gaps.targets == target)
+        part = real.where(chosen)
+        alike = most_alike(trials, group, shortest=1 + (target == Target.BRIDGE)) if trials else None
+        totals = np.repeat(gaps.totals[chosen], part.runs.lengths) / unit
+        weights, value, errors = _blend(part, totals, alike, sample, Target(target), options.level)
+        at = part.runs.members
+        result.values[at] = value * unit
+        result.errors[:, at] = np.where(sample.idle[at] & (target == Target.STEP), 0, errors * unit)
+        result.methods[at], shares = _name_methods(filler, weights, part.runs)
+        if len(weights) > 1:
+            span = part.runs.lengths
+            result.blends.append(Blend(shortest_gap=int(span.min()), longest_gap=int(span.max()), weights=shares))
+    return result
+
+
+def explain_lowess(meter: Meter, at: IntArray) -> list[PointSearch]:
+    load, unit = _normalised(meter)
+    return TunedLowess(load).explain(at[:MAX_EXPLAINED_POINTS], unit)
+
+
+def scale_to_totals(guesses: FloatArray, runs: Runs, totals: FloatArray) -> FloatArray:
+    """Share what each run lacks or exceeds in proportion to its steps' sizes, or evenly where all are zero."""
+    sizes = np.abs(guesses)
+    sizes = np.where(runs.sums(sizes) > 0, sizes, 1.0)
+    scaled: FloatArray = guesses + (totals - runs.sums(guesses)) * (sizes / runs.sums(sizes))
+    return scaled
+
+
+class _Sampler:
+    """Guess the same way for real gaps and for trials."""
+
+    def __init__(self, load: FloatArray, meter: Meter, filler: Filler, own_lengths: bool) -> None:
+        self.load, self.meter, self.filler, self.own_lengths = load, meter, filler, own_lengths
+        self.floor = min(0.0, float(np.nanmin(load))) * 1.5
+        self.usual = profiles(load, meter.days)[0]
+        self.spread = spread(load - self.usual, meter.days)
+        self.idle = idle_steps(load, meter.days)
+
+    def __call__(self, hidden: FloatArray, runs: Runs, idle: BoolArray | None = None) -> Sample:
+        at, durations = runs.members, self.meter.durations[runs.members]
+        idle = idle_steps(hidden, self.meter.days) if idle is None else idle
+        guesses = np.maximum(self.filler.guess(hidden)[:, at], self.floor) * durations * ~idle[at]
+        clues = error_clues(hidden - self.usual, self.spread, self.meter.days.per_day)[:, at]
+        unknown = Runs.of(np.isnan(hidden))
+        joined = unknown.lengths[np.searchsorted(unknown.starts, runs.starts, "right") - 1]
+        return Sample(runs, guesses, clues, runs.lengths if self.own_lengths else joined, self.load[at] * durations)
+
+
+def _normalised(meter: Meter) -> tuple[FloatArray, float]:
+    """Return the load as a rate of about 1, and its unit: a power of two, so that scaling back is exact."""
+    rate = meter.load / meter.durations
+    unit = float(np.ldexp(1.0, np.frexp(np.nanmax(np.abs(rate)))[1]))
+    return rate / unit, unit
+
+
+def _blend(
+    real: Sample, totals: FloatArray, trials: Sample | None, sampler: _Sampler, target: Target, level: float
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return the methods' weights, the blended values and their error bounds."""
+    guesses = scale_to_totals(real.guesses, real.runs, totals) if target == Target.BRIDGE else real.guesses
+    if trials is None:
+        weights, load = np.eye(len(guesses))[0], sampler.load
+        return weights, guesses[0], untried_bounds(real.runs, guesses[0], load[~np.isnan(load)], target, level)
+    tried = trials.guesses
+    if target == Target.BRIDGE:
+        tried = scale_to_totals(tried, trials.runs, trials.runs.sums(trials.truth))
+    lean = (tried - tried[sampler.filler.unbiased_row]).mean(axis=1) * np.sqrt(BIAS_PENALTY * len(trials.truth))
+    weights = convex_weights(np.column_stack([tried - trials.truth, lean]), ridge=0.01 + 1 / len(trials.runs.lengths))
+    value = weights @ guesses
+    return weights, value, error_bounds(real, value, trials, weights @ tried, target, level)
+
+
+def _name_methods(filler: Filler, weights: FloatArray, runs: Runs) -> tuple[CodeArray | Method, dict[str, float]]:
+    """Return the method with the most weight, and each one's share."""
+    first = filler.methods[0]
+    if isinstance(first, np.ndarray):
+        return np.repeat(np.maximum.reduceat(first[runs.members], runs.firsts), runs.lengths), {}
+    shares = np.bincount(np.array(filler.methods), weights)
+    return Method(shares.argmax()), {METHOD_NAMES[code]: round(float(shares[code]), 4) for code in shares.nonzero()[0]}

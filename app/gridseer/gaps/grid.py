@@ -1,0 +1,161 @@
+"""Put readings on their regular grid, whatever order and state their stamps are in."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+
+from gridseer.arrays import FloatArray, IntArray
+from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
+from gridseer.gaps.axis import Axis, axis_from, axis_through, check_years
+from gridseer.gaps.clock import Clock, Stamps, resolve_stamps, wall_seconds
+from gridseer.gaps.days import HOUR_SECONDS
+from gridseer.gaps.filled import CodeArray, Flag
+from gridseer.gaps.options import MeterOptions, Period
+from gridseer.gaps.runs import Runs
+from gridseer.gaps.steps import Step
+from gridseer.readings import Quality, Readings
+
+STEADY_SPACINGS = 12  # this many equal spacings in a row are no accident
+
+
+@dataclass(frozen=True)
+class Grid:
+    meter_id: str
+    axis: Axis
+    values: FloatArray
+    quality: CodeArray
+    flags: CodeArray  # steps that are empty for a reason, and are no ordinary gap
+    findings: list[Finding] = field(default_factory=list)
+    channel: str = ""
+    unit: str = ""
+
+
+def grid_from_start(
+    meter_id: str,
+    start: datetime,
+    step: Step,
+    values: FloatArray,
+    quality: CodeArray | None,
+    options: MeterOptions,
+    period: Period | None = None,
+) -> Grid:
+    check_years(np.array([wall_seconds(start)]))
+    start = start.replace(microsecond=0)
+    offset = start.utcoffset()
+    clock = Clock(options.timezone) if options.timezone or offset is None else Clock.fixed(int(offset.total_seconds()))
+    axis = axis_from(start, step, len(values), clock, period, closed=options.kind == "register")
+    first, size = int(np.searchsorted(axis.edges, clock.instant(start))), len(axis)
+    if first + len(values) > size:
+        raise InvalidInput(f"{clock.zone} skips a day of this series. Send `timestamps` instead of `start`.")
+    grid = Grid(meter_id, axis, np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8))
+    grid.values[first : first + len(values)] = values
+    grid.quality[first : first + len(values)] = Quality.MEASURED if quality is None else quality
+    if not clock.is_plain and offset is None and axis.iso(first)[:19] != start.isoformat()[:19]:
+        message = f"{clock.zone} skips {start.isoformat()}, so the series starts at {axis.iso(first)}."
+        grid.findings.append(Finding(code="stamps_do_not_fit_zone", message=message, at=axis.iso(first)))
+    return grid
+
+
+def grid_from_stamps(readings: Readings, options: MeterOptions, period: Period | None = None) -> Grid:
+    if not len(readings.timestamps):
+        raise no_readings(readings.meter_id)
+    check_years(readings.timestamps.astype("datetime64[s]").astype(np.int64))
+    stamps = resolve_stamps(readings, options.timezone)
+    instants, values = stamps.instants[stamps.usable], readings.values[stamps.usable]
+    quality = np.zeros(len(values), np.uint8) if readings.quality is None else readings.quality[stamps.usable]
+    step = Step(readings.step_seconds) if readings.step_seconds else Step.infer(instants)
+    if step is None:
+        raise InvalidInput(
+            "All readings have the same timestamp, so their step is unknown. Send more of them, or give `step`.",
+            "unknown_step",
+        )
+    axis = axis_through(instants, step, stamps.clock, period, closed=options.kind == "register")
+    index, on_grid = axis.locate(instants)
+    on_grid &= index < len(axis)
+    findings = [*readings.findings, *stamps.findings, *_stamp_findings(axis, instants, values, index, on_grid)]
+    size = len(axis)
+    placed, marks, flags = np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8)
+    grid = Grid(readings.meter_id, axis, placed, marks, flags, findings, readings.channel, readings.unit)
+    has_value = on_grid & ~np.isnan(values)
+    _place(grid, index[has_value], values[has_value], quality[has_value], instants[has_value], options.kind)
+    if options.kind != "register":
+        _flag_unreported_hours(grid, stamps)
+    if options.kind == "interval":
+        _flag_step_changes(grid, np.unique(index[on_grid]))
+    return grid
+
+
+def no_readings(meter_id: str) -> InvalidInput:
+    return InvalidInput(f"Meter {meter_id!r} sent no readings. Check its link, or send its history.", "no_readings")
+
+
+def _stamp_findings(
+    axis: Axis, instants: IntArray, values: FloatArray, index: IntArray, on_grid: np.ndarray
+) -> list[Finding]:
+    findings, shifts = [], np.abs(axis.edges[index] - instants) * on_grid
+    if shifts.any():
+        message = f"{np.count_nonzero(shifts)} stamps were moved onto the grid, by at most {shifts.max()} seconds."
+        findings.append(Finding(code="stamps_snapped", message=message, at=axis.iso(index[shifts.argmax()])))
+    if not on_grid.all():
+        message = (
+            f"{(~on_grid).sum()} readings lie between the steps of {axis.step.iso} and were left out (the first is "
+            f"{values[~on_grid][0]:.10g}). Correct their timestamps, or give a shorter `step`."
+        )
+        findings.append(Finding(code="stamps_off_grid", message=message, at=axis.clock.iso(instants[~on_grid][0])))
+    if (np.diff(index) < 0).any():
+        findings.append(Finding(code="stamps_unsorted", message="The readings were put in order of time."))
+    return findings
+
+
+def _place(grid: Grid, index: IntArray, values: FloatArray, quality: CodeArray, instants: IntArray, kind: str) -> None:
+    """Write each step's reading. Of several, a measured one beats the source's estimate; equals must agree."""
+    off_by = np.abs(grid.axis.edges[index] - instants)
+    # A dial read twice within one step has simply moved on, and the nearer reading stands.
+    rank = quality.astype(np.int64) * 2**32 + (off_by if kind == "register" else 0)
+    order = np.lexsort((rank, index))
+    index, values, quality, rank = index[order], values[order], quality[order], rank[order]
+    is_first = np.diff(index, prepend=-1) > 0
+    grid.values[index[is_first]], grid.quality[index[is_first]] = values[is_first], quality[is_first]
+    if is_first.all():
+        return
+    first = np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+    conflicts = np.flatnonzero((values != values[first]) & (rank == rank[first]))
+    if repeats := int((~is_first).sum()) - len(conflicts):
+        message = f"{repeats} readings repeated an earlier stamp. Each step counts once, with its best reading."
+        grid.findings.append(Finding(code="stamps_repeated", message=message, at=grid.axis.iso(index[~is_first][0])))
+    if conflicts.size:
+        grid.values[index[conflicts]], grid.flags[index[conflicts]] = np.nan, Flag.CONFLICTING_DUPLICATES
+        example, steps = conflicts[0], np.unique(index[conflicts])
+        is_an_hour = grid.axis.clock.is_plain and len(steps) * grid.axis.step.seconds <= HOUR_SECONDS
+        message = (
+            f"{len(steps)} timestamps have conflicting duplicates, such as {values[first[example]]:.10g} and "
+            f"{values[example]:.10g} at {grid.axis.iso(steps[0])}, and neither value was used. "
+        ) + (
+            "If this is the repeated hour of a clock change, set `timezone`; otherwise remove the wrong rows."
+            if is_an_hour
+            else "Remove the wrong rows, or send each channel as its own series."
+        )
+        grid.findings.append(Finding(code="conflicting_duplicates", message=message, at=grid.axis.iso(steps[0])))
+
+
+def _flag_unreported_hours(grid: Grid, stamps: Stamps) -> None:
+    index, on_grid = grid.axis.locate(stamps.unreported)
+    index = index[on_grid & (index < len(grid.values))]
+    grid.flags[index[np.isnan(grid.values[index])]] = Flag.REPEATED_HOUR_MISSING
+
+
+def _flag_step_changes(grid: Grid, stamped: IntArray) -> None:
+    """Where a meter kept a longer step for a while, its readings already hold the energy of the steps between."""
+    spacing = np.diff(stamped)
+    steady = Runs.of((spacing[1:] == spacing[:-1]) & (spacing[1:] > 1))
+    steady = steady.where(steady.lengths >= STEADY_SPACINGS)
+    if not steady.lengths.size or not (spacing == 1).any():
+        return
+    sizes = np.abs(np.nan_to_num(grid.values[stamped]))
+    usual = sizes[:-1][spacing == 1].mean()
+    for first, end in zip(steady.starts, steady.ends + 1, strict=True):
+        if sizes[first:end].mean() > usual * np.sqrt(spacing[first]):
+            between = np.arange(stamped[first], stamped[end])
+            grid.flags[between[np.isnan(grid.values[between])]] = Flag.STEP_CHANGE

@@ -1,0 +1,51 @@
+"""Runs of consecutive steps: where they start, how long they are, and sums along them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gridseer.arrays import BoolArray, FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Stretches of a series. Arrays "over the members" have one entry for each step of each run, in order."""
+
+    starts: IntArray
+    lengths: IntArray
+
+    @classmethod
+    def of(cls, mask: BoolArray) -> Self:
+        edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+        return cls(edges[::2], edges[1::2] - edges[::2])
+
+    @property
+    def ends(self) -> IntArray:
+        return self.starts + self.lengths
+
+    @cached_property
+    def firsts(self) -> IntArray:
+        """Where each run begins in an array over the members."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def members(self) -> IntArray:
+        return np.arange(self.lengths.sum()) + np.repeat(self.starts - self.firsts, self.lengths)
+
+    def where(self, chosen: BoolArray) -> "Runs":
+        return Runs(self.starts[chosen], self.lengths[chosen])
+
+    def mask(self, size: int) -> BoolArray:
+        mask = np.zeros(size, bool)
+        mask[self.members] = True
+        return mask
+
+    def sums(self, amounts: FloatArray) -> FloatArray:
+        """Add up an array over the members (on its last axis), giving each member its run's sum."""
+        return np.repeat(np.add.reduceat(amounts, self.firsts, axis=-1), self.lengths, axis=-1)
+
+    def running_sums(self, amounts: FloatArray) -> FloatArray:
+        running = np.cumsum(amounts)
+        return running - np.repeat((running - amounts)[self.firsts], self.lengths)

@@ -1,0 +1,100 @@
+"""Find interval and power readings that look wrong, judged by the meter's own habits."""
+
+import numpy as np
+
+from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.gaps.days import DAY_SECONDS, HOUR_SECONDS, Days
+from gridseer.gaps.filled import CodeArray, Flag
+from gridseer.gaps.runs import Runs
+
+ABSURD = 1e18  # beyond any meter in any unit: an error code such as the largest float
+SPIKE_LEAP, GROSS_LEAP = 2.5, 25
+LONGEST_SPIKE_STEPS = 3
+FEWEST_FOR_SPIKES = 20
+SHORTEST_STUCK_SECONDS, SHORTEST_STUCK_STEPS = 3 * HOUR_SECONDS, 6
+SHORTEST_ZEROS_SECONDS, SHORTEST_ZEROS_STEPS = 6 * HOUR_SECONDS, 3
+RARE_NEGATIVE_SHARE = 0.002
+
+
+def find_suspects(values: FloatArray, days: Days) -> CodeArray:
+    flags = np.where(np.abs(values) >= ABSURD, Flag.SPIKE, Flag.NONE).astype(np.uint8)
+    at = np.flatnonzero(np.abs(values) < ABSURD)
+    if len(at) < 5:
+        return flags
+    known = values[at]
+    flags[at[_spikes(np.abs(known))]] = Flag.SPIKE
+    flags[at[_stray_negatives(known)]] = Flag.NEGATIVE_VALUE
+    repeats = Runs.of(known[1:] == known[:-1])
+    repeats = Runs(repeats.starts, repeats.lengths + 1)
+    is_zero = known[repeats.starts] == 0
+    for flag, runs, seconds, steps in (
+        (Flag.ZERO_RUN, repeats.where(is_zero), SHORTEST_ZEROS_SECONDS, SHORTEST_ZEROS_STEPS),
+        (Flag.STUCK_VALUE, repeats.where(~is_zero), SHORTEST_STUCK_SECONDS, SHORTEST_STUCK_STEPS),
+    ):
+        shortest = max(steps, seconds // days.step_seconds)
+        flags[at[_unusual_runs(known, runs, days.cell[at], days, shortest).members]] = flag
+    return flags
+
+
+def looks_like_register(values: FloatArray) -> bool:
+    """Whether supposed interval values climb like a dial. A smooth ramp from near zero may be real, and passes."""
+    known = values[np.abs(values) < ABSURD]
+    rises = np.diff(known)
+    moving = rises[rises != 0]
+    if len(moving) < 6 or (moving < 0).mean() > 0.02:
+        return False
+    typical = np.median(moving)
+    bends = np.diff(moving)
+    turns = np.diff(np.sign(bends[np.abs(bends) > 0.01 * typical])) != 0
+    return bool(known[0] > 200 * typical or (len(moving) >= 23 and turns.sum() >= max(4, len(moving) / 100)))
+
+
+def _spikes(sizes: FloatArray) -> BoolArray:
+    """A peaky household's largest readings form a ladder with no rung missing. A fault stands far above the top."""
+    rungs = min(max(3, len(sizes) // 100), len(sizes) // 4)
+    ordered = np.sort(sizes)
+    top, median = ordered[-rungs - 1 :], ordered[len(ordered) // 2]
+    leaps = np.diff(top) / np.where(top[:-1] > 0, np.maximum(1.25 * top[:-1] - median, 1e-200), np.inf)
+    spikes = sizes >= top[1:][leaps > GROSS_LEAP].min(initial=np.inf)
+    if len(sizes) >= FEWEST_FOR_SPIKES:
+        # A load that stays high for a while, such as a car charging, is real.
+        high = Runs.of(sizes >= top[1:][leaps > SPIKE_LEAP].min(initial=np.inf))
+        spikes[high.where(high.lengths <= LONGEST_SPIKE_STEPS).members] = True
+    return spikes
+
+
+def _stray_negatives(known: FloatArray) -> BoolArray:
+    """A meter that exports passes through small values on the way, and does so often."""
+    negative = known < 0
+    if negative.mean() > RARE_NEGATIVE_SHARE or negative.sum() > 3:
+        return np.zeros(len(known), bool)
+    beside = np.r_[np.inf, known, np.inf]
+    return negative & (np.minimum(beside[:-2], beside[2:]) > np.median(known) / 4)
+
+
+def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, shortest: int) -> Runs:
+    """Keep the runs of one value that are long for this meter, and fall where its other days read otherwise."""
+    lengths = np.sort(runs.lengths)
+    habitual = lengths[-max(3, len(known) * days.step_seconds // (30 * DAY_SECONDS)) :][0] if len(lengths) >= 3 else 0
+    unusual = runs.lengths >= max(shortest, 2 * habitual)
+    if len(lengths) >= 3 and not unusual.any():
+        # A few long faults must not pass for a habit: they stand far above all the other runs.
+        rare = np.flatnonzero(lengths[1:] >= np.maximum(shortest, 4 * lengths[:-1]))
+        rare = rare[rare >= len(lengths) - 1 - max(4, len(lengths) // 10)]
+        unusual = runs.lengths > lengths[rare].min(initial=lengths[-1])
+    row, time_of_day = np.divmod(cells, days.per_day)
+    time_of_week = days.weekday[row] * days.per_day + time_of_day
+    for run in np.flatnonzero(unusual):
+        inside = np.zeros(len(known), bool)
+        inside[runs.starts[run] : runs.ends[run]] = True
+        differs = known != known[runs.starts[run]]
+        weekly, daily = (_share_elsewhere(differs, inside, times) for times in (time_of_week, time_of_day))
+        surprise = np.where(np.isnan(weekly), np.nan_to_num(daily), weekly)[~days.holiday[row[inside]]]
+        unusual[run] = surprise.sum() >= 0.75 * shortest
+    return runs.where(unusual)
+
+
+def _share_elsewhere(marked: BoolArray, inside: BoolArray, times: IntArray) -> FloatArray:
+    """For each step inside, the share of marked steps outside at the same time; NaN where there is none."""
+    counts = np.bincount(times, ~inside)
+    return (np.bincount(times, marked) / np.where(counts > 0, counts, np.nan))[times[inside]]
