@@ -43,3 +43,7 @@ def test_estimates_never_overwrite_the_users_columns():
     table = read_table(as_file("Estimate,rate,area\n1,98%,5 m²\n2,,n/a\n"))
     result = write_table(with_estimates(table, {"estimate": np.array([7.5, 8]), "lower": [6, 7]}))
     assert result.decode() == "Estimate,rate,area,estimate_2,lower\n1,98%,5 m²,7.5,6\n2,,n/a,8,7\n"
+
+
+def test_long_whole_numbers_are_written_in_full():
+    assert write_table(pd.DataFrame({"id": [1234567890123.0, 0.5]})) == b"id\n1234567890123\n0.5\n"

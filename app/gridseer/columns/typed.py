@@ -64,7 +64,7 @@ def table_from_columns(
         else:
             values = typist.written(name, written[name]) if name in written else None
             typed[name] = typist.categories(name, cells) if values is None else values
-    return Table(pd.DataFrame(typed), typist.findings, typist.unreadable)
+    return Table(pd.DataFrame(typed), typist.findings + typist.mark_findings(), typist.unreadable)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -123,6 +123,16 @@ class _Typist:
     semicolons: bool
     findings: list[Finding] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+    _guessed: dict[str, list[str]] = field(default_factory=dict)
+
+    def mark_findings(self) -> list[Finding]:
+        """One for each way in which decimal marks were read, however many columns share it."""
+        return [
+            Finding(code="decimal_mark", message=message, column=names[0])
+            if len(names) == 1
+            else Finding(code="decimal_mark", message=f"{message} This holds for {len(names)} columns.")
+            for message, names in self._guessed.items()
+        ]
 
     def written(self, name: str, numbers: NumberColumn) -> Any:
         """The column's numbers or dates, or None if it stays text."""
@@ -157,7 +167,7 @@ class _Typist:
         if fault := numbers.fault(mark):
             return self._give_up(name, *fault)
         if message := not self.options.decimal and numbers.guess(mark):
-            self.findings.append(Finding(code="decimal_mark", message=message, column=name))
+            self._guessed.setdefault(message, []).append(name)
         for sign in filter(None, numbers.signs):
             message = f"The sign {sign} was dropped and the numbers kept as written."
             self.findings.append(Finding(code="sign_dropped", message=message, column=name))

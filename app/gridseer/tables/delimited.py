@@ -6,7 +6,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import IO
 
 import charset_normalizer
@@ -19,8 +18,9 @@ from gridseer.tables.grid import BATCH_CELLS, Grid, check_bytes, check_columns, 
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ","}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
-_SAMPLE_BYTES = 8 * 2**20
+_SAMPLE_BYTES = 4 * 2**20
 _SAMPLE_ROWS = 600
+_LINE_END = re.compile(r"\r\n?|\n")
 _NUMBER_WITH_COMMA = re.compile(r"\W{0,3}[\d. ]+(?:,\d+)+[.\d]*\W{0,3}")
 _MARKUP = re.compile(r"\s*(<[?!]|<html|<table|<feed|[\[{]\s*[\[{\"]|%PDF)", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> G
         raise empty_file()
     if _MARKUP.match(head):
         raise InvalidInput("`file` is XML, HTML, JSON or PDF. Send CSV, xlsx, xls or Parquet.", "unreadable_file")
-    lines = list(islice(io.StringIO(head, newline=None), _SAMPLE_ROWS))
+    lines = [line + "\n" for line in _LINE_END.split(head, _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
     separator = _SEPARATORS[options.separator] if options.separator else _likeliest_separator(lines[:200])
     field_counts = [len(row) for row in _split(lines, separator)]
     check_columns(max(field_counts))

@@ -16,7 +16,6 @@ from gridseer.tables.parquet import open_parquet
 from gridseer.tables.workbook import check_workbook_size, open_workbook
 
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 
 
 @contextmanager
@@ -44,7 +43,7 @@ def _open(source: IO[bytes], options: ReadOptions, max_bytes: int, packed: bool)
         return open_workbook(source, options)
     if magic == _ZIP:
         archive = _archive(source)
-        if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+        if "[Content_Types].xml" in archive.namelist():
             check_workbook_size(archive)
             return open_workbook(source, options)
     if packed:

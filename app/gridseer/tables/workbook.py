@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xls and ods."""
+"""Workbooks: xlsx and xls."""
 
 import re
 import zipfile

@@ -77,13 +77,22 @@ def write_csv(frame: pd.DataFrame, target: IO[bytes], header: bool = True) -> No
 
 def _csv_column(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "fiu":
-        return pa.array(column.to_numpy(), from_pandas=True).cast(pa.string())
+        return _csv_numbers(column.to_numpy())
     codes, distinct = pd.factorize(column)
     if column.dtype.kind == "M":
         texts = np.datetime_as_string(distinct.to_numpy(), unit="D" if _whole_days(column) else "s").tolist()
     else:
         texts = [_csv_text(cell) for cell in distinct]
     return pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _csv_numbers(numbers: np.ndarray) -> pa.Array:
+    texts = pa.array(numbers, from_pandas=True).cast(pa.string())
+    # Long whole numbers are often identifiers, and would be written with an exponent.
+    long = (np.abs(numbers) >= 1e9) & (np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))
+    if not long.any():
+        return texts
+    return pc.if_else(long, pa.array(np.where(long, numbers, 0).astype(np.int64)).cast(pa.string()), texts)
 
 
 def _whole_days(column: pd.Series) -> bool:

@@ -57,3 +57,8 @@ def test_a_dial_is_not_moved_and_the_caller_has_the_last_word():
     content = lines("End time,value", "2025-01-13 01:00,1", "2025-01-13 02:00,2")
     firsts = [read(content, **how).readings[0].timestamps[0] for how in ({}, {"kind": "register"}, {"stamps": "start"})]
     assert [pd.Timestamp(first).hour for first in firsts] == [0, 1, 1]
+
+
+def test_a_missing_hour_among_many_is_a_gap_with_a_finding():
+    times = pd.date_range("2024-03-31", periods=96, freq="h").delete([2, 20, 40, 60])
+    assert read(lines("time,kWh", [f"{t},1" for t in times])).findings[-1]["code"] == "possible_clock_change"

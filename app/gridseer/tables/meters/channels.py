@@ -1,5 +1,6 @@
 """Sort one meter's records into series: blocks under repeated headers, and tariffs that take turns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import shown
+from gridseer.errors import TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Quality, Readings
 from gridseer.tables.meters import words
@@ -14,6 +16,7 @@ from gridseer.tables.meters.records import Channel
 
 Series = dict[tuple[str, str], IntArray]  # the positions of the records of each name and unit
 
+_MAX_LANES = 100
 _MAX_CHANNELS_TAKING_TURNS = 12
 
 
@@ -24,41 +27,48 @@ def group_series(
     own_codes, firsts = np.unique(codes[order], return_index=True)
     own = [channels[code] for code in own_codes]
     units = {channel.name: channel.unit for channel in reversed(own) if channel.unit}
-    lanes: dict[tuple[str, str], list[list[IntArray]]] = {}
+    blocks: dict[tuple[str, str], dict[int, list[IntArray]]] = {}
     for channel, positions in zip(own, np.split(order, firsts[1:]), strict=True):
         # A row without a reading often has no unit either.
-        blocks = lanes.setdefault((channel.name, channel.unit or units.get(channel.name, "")), [])
-        lane = next(
-            (lane for lane in blocks if not channel.block or _continues(lane, positions, seconds, values)), None
-        )
-        if lane is None:
-            blocks.append([positions])
-        else:
-            lane.append(positions)
+        key = channel.name, channel.unit or units.get(channel.name, "")
+        blocks.setdefault(key, {}).setdefault(channel.block, []).append(positions)
     series: Series = {}
     findings = []
-    for (name, unit), blocks in lanes.items():
-        if sum(other == name for other, _ in lanes) > 1:
-            name = f"{name} ({unit})".strip()
-        for number, lane in enumerate(blocks, 1):
-            series[f"{name} block {number}".strip() if len(blocks) > 1 else name, unit] = np.sort(np.concatenate(lane))
-        if len(blocks) > 1:
-            message = f"{len(blocks)} blocks of {shown(name)} cover the same times, so each is a channel of its own."
+    namesakes = Counter(name for name, _ in blocks)
+    for (name, unit), numbered in blocks.items():
+        name = f"{name} ({unit})".strip() if namesakes[name] > 1 else name
+        lanes = _lanes([np.concatenate(parts) for _, parts in sorted(numbered.items())], seconds, values)
+        for number, lane in enumerate(lanes, 1):
+            series[f"{name} block {number}".strip() if len(lanes) > 1 else name, unit] = np.sort(np.concatenate(lane))
+        if len(lanes) > 1:
+            message = f"{len(lanes)} blocks of {shown(name)} cover the same times, so each is a channel of its own."
             findings.append(Finding(code="repeated_blocks", message=message))
     if merge_tariffs and len(series) > 1 and any(channel.from_rows for channel in own):
         findings += _merge_tariffs(series, seconds)
     return series, findings
 
 
-def _continues(lane: list[IntArray], block: IntArray, seconds: IntArray, values: FloatArray) -> bool:
-    """Whether a block has new times, or the very readings that came before."""
-    earlier = np.concatenate(lane)
-    earlier = earlier[(seconds[earlier] >= seconds[block].min()) & (seconds[earlier] <= seconds[block].max())]
-    _, old, new = np.intersect1d(seconds[earlier], seconds[block], return_indices=True)
-    same = (
-        np.array_equal(values[earlier[old]], values[block[new]], equal_nan=True) and np.nansum(values[block[new]]) != 0
-    )
-    return 2 * len(new) <= len(block) or bool(same)
+def _lanes(blocks: list[IntArray], seconds: IntArray, values: FloatArray) -> list[list[IntArray]]:
+    """Put each block in the first lane for which it has new times, or the very readings that came before."""
+    if len(blocks) == 1:
+        return [blocks]
+    lanes: list[tuple[list[IntArray], dict[int, float]]] = []
+    for block in blocks:
+        own = dict(zip(seconds[block].tolist(), np.nan_to_num(values[block]).tolist(), strict=True))
+        for lane, earlier in lanes:
+            shared = [second for second in own if second in earlier]
+            if 2 * len(shared) <= len(own) or (any(own.values()) and all(own[at] == earlier[at] for at in shared)):
+                lane.append(block)
+                earlier.update(own)
+                break
+        else:
+            lanes.append(([block], own))
+        if len(lanes) > _MAX_LANES:
+            raise TooLarge(
+                f"More than {_MAX_LANES} blocks cover the same times. Name each one's meter in a column or a title.",
+                "too_many_channels",
+            )
+    return [lane for lane, _ in lanes]
 
 
 def _merge_tariffs(series: Series, seconds: IntArray) -> list[Finding]:

@@ -9,6 +9,7 @@ import pandas as pd
 from gridseer.arrays import IntArray
 from gridseer.columns.stamps import DAY_SECONDS
 from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
 
 HOUR = 3600
 _EPOCH = datetime(1970, 1, 1)
@@ -19,7 +20,8 @@ _BACK_SUNDAYS = ((10, 25), (11, 1), (4, 1))
 
 def usual_step(seconds: IntArray) -> int:
     """The commonest distance between stamps; 0 if there is only one."""
-    steps, counts = np.unique(np.diff(np.unique(seconds)), return_counts=True)
+    distances = np.diff(np.sort(seconds))
+    steps, counts = np.unique(distances[distances > 0], return_counts=True)
     return int(steps[counts.argmax()]) if steps.size else 0
 
 
@@ -78,15 +80,21 @@ def refuse_repeated_hour(seconds: IntArray, has_energy: np.ndarray) -> None:
             raise needs_timezone(f"An hour comes twice on {np.datetime64(day, 'D')}, when clocks go back")
 
 
-def refuse_skipped_hour(seconds: IntArray) -> None:
+def check_skipped_hour(seconds: IntArray) -> list[Finding]:
     """Without a zone, the hour that spring skips would be filled with energy. Takes a whole file's sorted stamps."""
     step = usual_step(seconds)
-    for before in seconds[:-1][np.diff(seconds) == HOUR + step].tolist() if step <= HOUR else ():
+    holes = seconds[:-1][np.diff(seconds) == HOUR + step].tolist() if step <= HOUR else []
+    for before in holes:
         day, clock = divmod(before + step, DAY_SECONDS)
         if _is_one_of(day, _FORWARD_SUNDAYS) and HOUR <= clock <= 3 * HOUR + step and clock % HOUR in (0, step):
-            raise needs_timezone(
-                f"No meter has readings for one hour of {np.datetime64(day, 'D')}, when clocks go forward"
-            )
+            cause = f"No meter has readings for one hour of {np.datetime64(day, 'D')}, when clocks go forward"
+            # Among many gaps of an hour, one falls there by chance.
+            if len(holes) <= 2 + len(seconds) // 2000:
+                raise needs_timezone(cause)
+            return [
+                Finding(code="possible_clock_change", message=needs_timezone(f"{cause}; it was taken as a gap").detail)
+            ]
+    return []
 
 
 def needs_timezone(cause: str) -> InvalidInput:

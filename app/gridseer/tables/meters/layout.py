@@ -137,7 +137,8 @@ def _find_values(layout: Layout, chosen: list[Column], free: list[Column], kind:
         raise InvalidInput("No column of the file holds readings. Name them in `value_columns`.", "no_value_column")
     fitting = of_kind([(column.name, unit_of(column)) for column in values], kind, climbs=lambda at: climbs(values[at]))
     values = [column for column, fits in zip(values, fitting, strict=True) if fits]
-    if left_out := [column for column in numeric if column not in values and column.content != Content.EMPTY]:
+    taken = set(values)
+    if left_out := [column for column in numeric if column not in taken and column.content != Content.EMPTY]:
         message = (
             f"Not taken as {kind or 'meter'} readings: {_listed(left_out)}. Name any in `value_columns` to fill it."
         )
@@ -159,4 +160,6 @@ def _description(layout: Layout) -> Finding:
         "marks in": layout.statuses,
     }
     found = "; ".join(f"{role} {_listed(columns)}" for role, columns in roles.items() if columns)
+    if step := layout.timing.numbered_step_seconds:
+        found += f"; intervals of {step // 60} minutes, number {layout.timing.first_number} starting at midnight"
     return Finding(code="layout", message=f"The file was read with {found}.")

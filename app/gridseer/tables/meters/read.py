@@ -154,7 +154,7 @@ def _settle(book: Codebook, seen: _Seen, options: MeterFileOptions, kind: Kind |
     seconds = _seconds(seen.any_row, day_numbers)
     step = clock.usual_step(seconds)
     if kind in ("interval", "power") and not timezone and not seen.has_offsets:
-        clock.refuse_skipped_hour(_seconds(seen.with_value, day_numbers))
+        book.findings += clock.check_skipped_hour(_seconds(seen.with_value, day_numbers))
     reason = "" if seen.has_ends else _why_stamps_end(book, seen, seconds, step)
     if reason and options.stamps is None and kind != "register":
         message = f"Times were taken as the ends of their intervals, since {reason}, and moved to the starts."

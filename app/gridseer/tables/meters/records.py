@@ -104,7 +104,7 @@ class RecordStore:
                 "too_many_readings",
             )
 
-    def by_meter(self, records_at_once: int = 500_000) -> Iterator[Records]:
+    def by_meter(self, records_at_once: int = 200_000) -> Iterator[Records]:
         group_of_meter = (np.cumsum(self.counts) - self.counts) // records_at_once
         firsts = np.flatnonzero(np.diff(group_of_meter, prepend=-1)).tolist()
         for first, stop in zip(firsts, [*firsts[1:], len(self.counts)], strict=True):

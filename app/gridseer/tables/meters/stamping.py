@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,9 @@ DAY, CLOCK, END_DAY, END_CLOCK, OFFSET = range(5)
 ABSENT = NO_OFFSET
 NOT_A_STAMP = -2
 
+_MAX_KNOWN_STAMPS = 110_000  # meters share their stamps: a year of five-minute steps is read once
+# Starts with a digit and has no word in it, unlike "2025 total".
+_MEANT_AS_STAMP = re.compile(r"\d(?!.*(?:[^\W\d]{4}|[计均]))")
 _Parts = tuple[str, Clock | None]
 
 
@@ -41,6 +43,7 @@ class Stamper:
     def __init__(self, timing: Timing, book: Codebook) -> None:
         self._timing, self._book = timing, book
         self._last_day = ABSENT
+        self._known: dict[tuple[bool, tuple[str, ...]], list[int]] = {}
         self._slots_have_days = any(read_day(split_stamp(text.lower())[0]) for text in timing.slots.values())
 
     def of_rows(self, batch: pd.DataFrame) -> IntArray:
@@ -70,19 +73,24 @@ class Stamper:
 
     def _read(self, batch: pd.DataFrame, columns: list[Column], strict: bool = True) -> IntArray:
         codes, distinct, firsts = distinct_rows(batch, columns)
-        name = shown(columns[0].name) if columns else ""
-        stamps = []
+        if len(self._known) > _MAX_KNOWN_STAMPS:
+            self._known.clear()
         for cells, row in zip(distinct, batch.index[firsts].tolist(), strict=True):
-            text = self._as_text(cells)
-            stamp = self._encode(text, f"Column {name}, row {row}")
-            if strict and stamp[DAY] == NOT_A_STAMP and re.fullmatch(r"\d[\d\W]*(?:t?[\d\W]+\w{0,3})?", text.lower()):
-                raise InvalidInput(
-                    f"Column {name}, row {row}: {shown(text)} is not a date or time. Write it like 2025-04-03 14:30, "
-                    "or name another column in `timestamp_column`.",
-                    "bad_timestamp",
-                )
-            stamps.append(stamp)
-        return np.array(stamps, np.int64)[codes]
+            if (strict, cells) not in self._known:
+                place = f"Column {shown(columns[0].name) if columns else ''}, row {row}"
+                self._known[strict, cells] = self._stamp(cells, place, strict)
+        return np.array([self._known[strict, cells] for cells in distinct], np.int64)[codes]
+
+    def _stamp(self, cells: Sequence[str], place: str, strict: bool) -> list[int]:
+        text = self._as_text(cells)
+        stamp = self._encode(text, place)
+        if strict and stamp[DAY] == NOT_A_STAMP and _MEANT_AS_STAMP.match(text):
+            raise InvalidInput(
+                f"{place}: {shown(text)} is not a date or time. Write it like 2025-04-03 14:30, or name another "
+                "column in `timestamp_column`.",
+                "bad_timestamp",
+            )
+        return stamp
 
     def _as_text(self, cells: Sequence[str]) -> str:
         """Join a date and a time of day, each of which may be written as numbers."""
@@ -132,7 +140,6 @@ class Stamper:
         return [*stamp, ABSENT if not start or start.utc_offset_seconds is None else start.utc_offset_seconds // 60]
 
 
-@lru_cache(maxsize=40_000)
 def _read_period(text: str) -> tuple[_Parts, _Parts] | None:
     """The day and clock of a start and of an end, or None if the text is something else."""
     text = tidy(text).lower()

@@ -135,9 +135,9 @@ class ValueReader:
 
     def _note_unknown(self, marks: pd.Series, blank: BoolArray, has_energy: BoolArray) -> None:
         """A mark that also stands beside energy can't mean "no consumption", so its blanks are plain gaps."""
-        for row, mark in marks[blank.any(axis=1)].drop_duplicates().iloc[:_MAX_UNKNOWN].items():
+        for row, mark in marks.iloc[np.flatnonzero(blank.any(axis=1))].drop_duplicates().iloc[:_MAX_UNKNOWN].items():
             self._beside_blanks.setdefault(text_of(mark), row)
-        for mark in marks[has_energy.any(axis=1)].unique()[:_MAX_UNKNOWN]:
+        for mark in marks.iloc[np.flatnonzero(has_energy.any(axis=1))].unique()[:_MAX_UNKNOWN]:
             self._beside_energy[text_of(mark)] = None
 
 
