@@ -4,11 +4,14 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
 from gridseer.access.keys import Caller, Scope
+from gridseer.db.paging import Paging
+from gridseer.jobs.queue import Submission
+from gridseer.workflows.services import Services
 
 _bearer = HTTPBearer(
     scheme_name="key", auto_error=False, description="An API key. A server on loopback that has none needs none."
@@ -40,6 +43,39 @@ def needs(scope: Scope) -> Any:
 
 AnyCaller = Annotated[Caller, needs(Scope.PREDICT)]
 Admin = Annotated[Caller, needs(Scope.ADMIN)]
+PagingDep = Annotated[Paging, Query()]
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _submission(
+    caller: AnyCaller,
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            alias="Idempotency-Key",
+            pattern=r"^[ -~]{1,200}$",
+            description="Any text of your own. A retry with the same key gets the first job, not a second one.",
+        ),
+    ] = None,
+) -> Submission:
+    return Submission(caller, idempotency_key)
+
+
+ServicesDep = Annotated[Services, Depends(_services)]
+SubmissionDep = Annotated[Submission, Depends(_submission)]
+
+
+def example(value: Any) -> dict[str, Any]:
+    """Return an example in the form that Swagger UI fills in for "Try it out"."""
+    return {"demo": {"summary": "Works with `gridseer serve --demo`", "value": value}}
+
+
+def in_path(description: str, demo_value: Any) -> Any:
+    return Path(description=description, openapi_examples=example(demo_value))
 
 
 def make_router(tag: str, scope: Scope = Scope.PREDICT) -> APIRouter:

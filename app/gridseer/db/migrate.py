@@ -5,13 +5,23 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from dbos import DBOS
 from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
 
 from gridseer.db.database import Database
 from gridseer.errors import Unavailable
 
 
 def migrate(db: Database) -> None:
+    try:
+        migrate_own_tables(db)
+    except OperationalError as error:
+        raise Unavailable(f"Can't open the database: {error.orig}") from error
+    DBOS.migrate(db.url)
+
+
+def migrate_own_tables(db: Database) -> None:
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
     with db.engine.begin() as connection:

@@ -28,7 +28,7 @@ class Page(TypedDict, Generic[Item]):
     next_offset: int | None
 
 
-def read_page(db: Database, query: Select[Any], paging: Paging, convert: Any = dict) -> Page[Any]:
+def read_page(db: Database, query: Select[*tuple[Any, ...]], paging: Paging, convert: Any = dict) -> Page[Any]:
     rows = db.all(query.limit(paging.limit).offset(paging.offset))
     total = db.all(select(func.count().label("total")).select_from(query.order_by(None).subquery()))[0]["total"]
     end = paging.offset + len(rows)

@@ -5,15 +5,22 @@ import logging
 import multiprocessing
 import os
 import pkgutil
+import shutil
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from gridseer.errors import GridseerError, Unavailable
 from gridseer.logs import configure_logging
+from gridseer.storage.files import Files
+from gridseer.storage.store import Store
+from gridseer.training import Progress
 
 CHECK_SECONDS = 0.25
 ATTEMPTS = 3
@@ -30,6 +37,16 @@ class Abandoned(Exception):
     """The work is no longer wanted."""
 
 
+@dataclass(frozen=True)
+class Step:
+    """What a task gets besides its own arguments."""
+
+    job_id: str
+    files: Files
+    scratch: Path  # a local folder, removed afterwards
+    progress: Progress
+
+
 def preload(modules: list[str]) -> None:
     """Start the process that children are forked from, and return once it has imported these."""
     _forkserver.set_forkserver_preload(modules)
@@ -38,11 +55,12 @@ def preload(modules: list[str]) -> None:
     first.join()
 
 
-def exit_with_parent() -> None:
+def exit_with_parent(clear_up: Callable[[], None] = lambda: None) -> None:
     """End this process when the one that started it dies, even by `kill -9`."""
 
     def watch(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
+        clear_up()
         os._exit(1)
 
     if parent := multiprocessing.parent_process():
@@ -61,16 +79,16 @@ def as_refusal(error: Exception) -> GridseerError:
     return GridseerError("The service failed unexpectedly; its log has the place.", "internal_error")
 
 
-def _work(pipe: Connection, task: str, arguments: tuple[Any, ...]) -> None:
-    exit_with_parent()
+def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str, *arguments: Any) -> None:
+    exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
     # A signal to the whole group is for the worker, which hands the job on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(10)  # predictions come first
     configure_logging("ERROR")
     try:
-        result = pkgutil.resolve_name(task)(*arguments, lambda stage, done: pipe.send(("progress", (stage, done))))
-        pipe.send(("result", result))
+        step = Step(job_id, Files(files_url), Path(scratch), lambda *progress: pipe.send(("progress", progress)))
+        pipe.send(("result", pkgutil.resolve_name(task)(step, *arguments)))
     except Exception as error:
         pipe.send(("error", as_refusal(error)))
 
@@ -92,19 +110,19 @@ def _await_result(pipe: Connection, watcher: Watcher, deadline: float) -> Any:
     raise GridseerError("The job ran past GRIDSEER_MAX_STEP_SECONDS. Send less data, or raise it.", "timed_out")
 
 
-def run_in_child(task: str, arguments: tuple[Any, ...], watcher: Watcher, limit_seconds: float) -> Any:
-    """Return `task(*arguments, progress)`. The task is a "module:function" name, so this process stays small."""
+def run_in_child(store: Store, job_id: str, task: str, arguments: tuple[Any, ...], watcher: Watcher) -> Any:
+    """Return `task(step, *arguments)`. The task is a "module:function" name, so that this process stays small."""
     for _ in range(ATTEMPTS):
         receiver, sender = _forkserver.Pipe(duplex=False)
-        child = _forkserver.Process(target=_work, args=(sender, task, arguments))
-        with sender:
-            child.start()
-        try:
-            return _await_result(receiver, watcher, time.monotonic() + limit_seconds)
-        except (EOFError, OSError):
-            logger.warning("A job's process died")
-        finally:
-            child.kill()
-            child.join()
-            receiver.close()
+        with receiver, tempfile.TemporaryDirectory(prefix="gridseer-") as scratch:
+            child = _forkserver.Process(target=_work, args=(sender, job_id, store.files.url, scratch, task, *arguments))
+            with sender:
+                child.start()
+            try:
+                return _await_result(receiver, watcher, time.monotonic() + store.settings.max_step_seconds)
+            except (EOFError, OSError):
+                logger.warning("A job's process died")
+            finally:
+                child.kill()
+                child.join()
     raise GridseerError(f"The job's process died {ATTEMPTS} times, perhaps for lack of memory.", "crashed")

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from gridseer.access.keys import Caller
 from gridseer.db.schema import jobs
 from gridseer.errors import Conflict, TooMany
+from gridseer.jobs.paths import input_path, job_folder
 from gridseer.jobs.records import OPEN, Job, JobKind, as_job, end_job, get_job
 from gridseer.storage.store import Store
 
@@ -22,19 +23,6 @@ APPLICATION_VERSION = "1"
 JOB_WORKFLOW = "job"
 # Separate queues keep a fleet's hours of filling from holding up a training.
 TRAINING_QUEUE, FLEET_QUEUE, PART_QUEUE = "trainings", "fleets", "fleet-parts"
-
-
-def job_folder(job_id: str) -> str:
-    return f"jobs/{job_id}"
-
-
-def work_folder(job_id: str) -> str:
-    """Return the folder of what a job needs only while it is open."""
-    return f"{job_folder(job_id)}/work"
-
-
-def input_path(job_id: str) -> str:
-    return f"{work_folder(job_id)}/input"
 
 
 def enqueue_options(job_id: str, kind: JobKind) -> EnqueueOptions:

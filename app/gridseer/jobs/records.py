@@ -1,9 +1,9 @@
 """A job's row, which is the truth about it: whoever ends it first, success, failure or cancel, wins."""
 
 from datetime import datetime
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, RowMapping, case, func, or_, select, true
 from typing_extensions import TypedDict
 
 from gridseer.access.keys import Caller, Scope
@@ -15,6 +15,7 @@ from gridseer.findings import Finding
 
 JobKind = Literal["project-cost", "online-rate", "impute"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+JOB_STATUSES: tuple[JobStatus, ...] = get_args(JobStatus)
 OPEN = ("queued", "running")
 
 
@@ -46,7 +47,9 @@ class FillResult(TypedDict):
 
     download: str
     series: int
-    counts: dict[str, int]
+    rows: int
+    statuses: dict[str, int]
+    finding_counts: dict[str, int]
     findings: list[Finding]
 
 
@@ -104,7 +107,9 @@ def is_open(job_id: str) -> ColumnElement[bool]:
 
 def report_progress(db: Database, job_id: str, stage: str, fraction: float) -> bool:
     """Return whether the job is still wanted."""
-    return bool(db.write(jobs.update().where(is_open(job_id)).values(status="running", stage=stage, fraction=fraction)))
+    # Parts of a fleet run side by side and steps may run again, but a progress bar shouldn't run backwards.
+    furthest = case((jobs.c.fraction > fraction, jobs.c.fraction), else_=round(fraction, 4))
+    return bool(db.write(jobs.update().where(is_open(job_id)).values(status="running", stage=stage, fraction=furthest)))
 
 
 def end_job(connection: Connection, job_id: str, status: JobStatus, **outcome: Any) -> bool:

@@ -59,7 +59,7 @@ def delete_alias(db: Database, name: str, alias: str, by: str) -> None:
 
 
 def list_promotions(db: Database, name: str, paging: Paging = FIRST_PAGE) -> Page[Promotion]:
-    query = select(promotions.c[tuple(Promotion.__annotations__)]).where(promotions.c.model == name)
+    query = select(*promotions.c[tuple(Promotion.__annotations__)]).where(promotions.c.model == name)
     page = read_page(db, query.order_by(promotions.c.id.desc()), paging)
     if not page["total"]:
         get_model(db, name)

@@ -61,6 +61,6 @@ class ModelCache:
 
     def _current_numbers(self) -> dict[Reference, int]:
         names = {name for name, _ in self._loaded}
-        query = select(versions.c["model", "version"], aliases.c.alias).outerjoin(aliases)
+        query = select(*versions.c["model", "version"], aliases.c.alias).outerjoin(aliases)
         rows = self._store.db.all(query.where(versions.c.model.in_(names)))
         return {(row["model"], row[key]): row["version"] for row in rows for key in ("version", "alias")}

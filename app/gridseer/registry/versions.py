@@ -106,11 +106,11 @@ def get_model(db: Database, name: str) -> ModelInfo:
 
 def list_versions(db: Database, name: str, paging: Paging = FIRST_PAGE) -> Page[VersionBrief]:
     get_model(db, name)
-    query = select(versions.c["version", "created_at", "summary"]).where(versions.c.model == name)
+    query = select(*versions.c["version", "created_at", "summary"]).where(versions.c.model == name)
     return read_page(db, query.order_by(versions.c.version.desc()), paging)
 
 
-def _find(db: Database, name: str, version: int | str, query: Select[Any]) -> RowMapping:
+def _find(db: Database, name: str, version: int | str, query: Select[*tuple[Any, ...]]) -> RowMapping:
     held = select(aliases.c.version).where(aliases.c.model == name, aliases.c.alias == str(version))
     number = version if isinstance(version, int) else held.scalar_subquery()
     if found := db.first(query.where(versions.c.model == name, versions.c.version == number)):
@@ -122,7 +122,7 @@ def _find(db: Database, name: str, version: int | str, query: Select[Any]) -> Ro
 
 def locate(db: Database, name: str, version: int | str) -> RowMapping:
     """Return the number, path and checksum of the version that a number or an alias means."""
-    return _find(db, name, version, select(versions.c["model", "version", "path", "sha256"]))
+    return _find(db, name, version, select(*versions.c["model", "version", "path", "sha256"]))
 
 
 def get_version(db: Database, name: str, version: int | str) -> VersionRecord:

@@ -4,7 +4,8 @@ import hashlib
 import os
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, BinaryIO, cast
@@ -23,12 +24,13 @@ def check_sha256(content: bytes, sha256: str, what: str) -> None:
         )
 
 
-def _write_whole(target: Path, source: IO[bytes]) -> None:
+@contextmanager
+def _creating_local(target: Path) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
-            shutil.copyfileobj(source, file)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
@@ -46,17 +48,24 @@ class Files:
     """Paths are relative, and built from ids and checked names alone."""
 
     def __init__(self, url: str) -> None:
+        self.url = url
         self.fs, self.root = url_to_fs(url, use_listings_cache=False)
 
-    def put(self, path: str, source: IO[bytes]) -> None:
+    @contextmanager
+    def creating(self, path: str) -> Iterator[IO[bytes]]:
         if isinstance(self.fs, LocalFileSystem):
-            _write_whole(Path(self.root, path), source)
+            with _creating_local(Path(self.root, path)) as file:
+                yield file
         else:
             # Closing would otherwise commit an upload that broke off half way.
             upload = self.fs.open(f"{self.root}/{path}", "wb", autocommit=False)
             with upload:
-                shutil.copyfileobj(source, upload)
+                yield upload
             upload.commit()
+
+    def put(self, path: str, source: IO[bytes]) -> None:
+        with self.creating(path) as file:
+            shutil.copyfileobj(source, file)
 
     def put_bytes(self, path: str, content: bytes) -> str:
         """Store the content and return its SHA-256."""

@@ -1,0 +1,86 @@
+"""The FastAPI application, wired together."""
+
+import signal
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from types import FrameType
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
+
+from gridseer import __version__
+from gridseer.api import (
+    datasets,
+    health,
+    impute,
+    impute_file,
+    impute_jobs,
+    jobs,
+    metrics,
+    models,
+    online_rate,
+    project_cost,
+)
+from gridseer.api.guard import Guard
+from gridseer.api.observer import Observer
+from gridseer.api.problems import handle_problems
+from gridseer.api.shortcut import Shortcut
+from gridseer.api.spec import DESCRIPTION, describe_problems
+from gridseer.workflows.services import Services
+
+ROUTERS = (
+    project_cost,
+    online_rate,
+    impute,
+    impute_file,
+    impute_jobs,
+    datasets,
+    jobs,
+    models,
+    health,
+    metrics,
+)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    services: Services = app.state.services
+    stop_server = signal.getsignal(signal.SIGTERM)
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        # The server waits for open requests before it ends this lifespan, so long waits must hear of it sooner.
+        services.stopping.set()
+        if callable(stop_server):
+            stop_server(number, frame)
+
+    signal.signal(signal.SIGTERM, stop)
+    threading.Thread(target=services.keep_fresh, daemon=True).start()
+    yield
+    services.stopping.set()
+
+
+def create_api() -> FastAPI:
+    """Return the routes and their spec, which need no store."""
+    app = FastAPIOffline(
+        title="gridseer",
+        version=__version__,
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=_lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"defaultModelsExpandDepth": 0, "displayRequestDuration": True, "validatorUrl": None},
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    for module in ROUTERS:
+        app.include_router(module.router)
+    handle_problems(app)
+    describe_problems(app)
+    return app
+
+
+def put_in_service(app: FastAPI, services: Services) -> ASGIApp:
+    app.state.services = services
+    return Observer(Guard(Shortcut(app, services), services))

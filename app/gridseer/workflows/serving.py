@@ -1,0 +1,118 @@
+"""Answer a request from the version that it names."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from gridseer.errors import InvalidInput
+from gridseer.online_rate.answers import Forecast, RatePredictions
+from gridseer.online_rate.model import RateModel
+from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
+from gridseer.project_cost.answers import CostAssessments, CostPredictions
+from gridseer.project_cost.model import CostModel
+from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
+from gridseer.registry.cache import Reference
+from gridseer.registry.names import PRODUCTION, Alias, Name, VersionNumber
+from gridseer.training import Options
+from gridseer.workflows.services import Services
+from gridseer.workflows.sources import JsonRows, TableSource
+
+Kind = TypeVar("Kind", CostModel, RateModel)
+
+
+class ModelChoice(Options):
+    model: Name = Field(description="The model's name.")
+    version: VersionNumber | Alias = Field(default=PRODUCTION, description="A version's number, or an alias.")
+
+    @property
+    def reference(self) -> Reference:
+        return self.model, self.version
+
+
+class CostPrediction(CostPredictOptions, TableSource, ModelChoice):
+    """Projects to estimate. Columns that the model doesn't use are ignored."""
+
+
+class CostAssessment(CostAssessOptions, TableSource, ModelChoice):
+    """Projects with their quoted or actual cost in the model's target column."""
+
+
+class RatePrediction(RatePredictOptions, TableSource, ModelChoice):
+    """Days to estimate, each from its own figures."""
+
+
+class RateForecast(ForecastOptions, ModelChoice):
+    """The days to look ahead from. Without any, the forecast continues from the training table."""
+
+    history: JsonRows | None = Field(
+        default=None, description="The latest days, with the training table's columns. 120 days are always enough."
+    )
+    dataset: Name | None = Field(default=None, description="Instead of `history`: the id of an uploaded dataset.")
+
+
+class Source(TypedDict):
+    model: str
+    version: int
+
+
+class CostPredictionAnswer(Source, CostPredictions):
+    """An estimate for each project, in the order of the rows."""
+
+
+class CostAssessmentAnswer(Source, CostAssessments):
+    """A verdict on each project's cost, in the order of the rows."""
+
+
+class RatePredictionAnswer(Source, RatePredictions):
+    """An estimate for each day, in the order of the rows."""
+
+
+class RateForecastAnswer(Source, Forecast):
+    """The days ahead."""
+
+
+def _chosen(services: Services, choice: ModelChoice, kind: type[Kind]) -> tuple[Kind, Source]:
+    loaded = services.models.get(choice.reference)
+    if not isinstance(loaded.model, kind):
+        task = "project-cost" if isinstance(loaded.model, CostModel) else "online-rate"
+        raise InvalidInput(f"Field 'model': '{loaded.name}' is a {task} model. Call /v1/{task}/ with it.", "wrong_task")
+    return loaded.model, Source(model=loaded.name, version=loaded.version)
+
+
+def estimate_costs(services: Services, request: CostPrediction) -> CostPredictionAnswer:
+    model, source = _chosen(services, request, CostModel)
+    return {**source, **model.predict(request.as_rows(services.store), request)}
+
+
+def judge_costs(services: Services, request: CostAssessment) -> CostAssessmentAnswer:
+    model, source = _chosen(services, request, CostModel)
+    return {**source, **model.assess(request.as_rows(services.store), request)}
+
+
+def estimate_rates(services: Services, request: RatePrediction) -> RatePredictionAnswer:
+    model, source = _chosen(services, request, RateModel)
+    return {**source, **model.predict(request.as_rows(services.store), request)}
+
+
+def forecast_rates(services: Services, request: RateForecast) -> RateForecastAnswer:
+    model, source = _chosen(services, request, RateModel)
+    if request.dataset and request.history:
+        raise InvalidInput("Send the days in field 'history' or field 'dataset', not both.")
+    history = TableSource(dataset=request.dataset).as_rows(services.store) if request.dataset else request.history
+    return {**source, **model.forecast(history, request)}
+
+
+class RowJob(NamedTuple):
+    """A job that gives one answer for each row of a table."""
+
+    path: str
+    request: type[CostPrediction | CostAssessment | RatePrediction]
+    answer: Callable[[Services, Any], Mapping[str, Any]]
+    listed_in: str  # the answer's field that has an item for each row
+
+
+ESTIMATE_COSTS = RowJob("/v1/project-cost/predict", CostPrediction, estimate_costs, "predictions")
+JUDGE_COSTS = RowJob("/v1/project-cost/assess", CostAssessment, judge_costs, "assessments")
+ESTIMATE_RATES = RowJob("/v1/online-rate/predict", RatePrediction, estimate_rates, "predictions")
