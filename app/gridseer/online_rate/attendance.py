@@ -69,15 +69,14 @@ def _zone_offsets(instants: IntArray, timezone: str) -> IntArray:
 
 def _day_seconds(days: IntArray, local: IntArray, instants: IntArray, timezone: str | None, stated: bool) -> IntArray:
     """A day has 23 or 25 hours when the clocks change. Stamps without offsets can't show the 25th."""
-    midnights = np.stack([days, days + 1]) * DAY_SECONDS
+    midnights = np.concatenate([days, days + 1]) * DAY_SECONDS
     if timezone:
-        around = midnights.ravel() - _zone_offsets(midnights.ravel() - DAY_SECONDS, timezone)
-        start, end = _zone_offsets(around - 1, timezone).reshape(2, -1)
-    elif stated:
-        order = np.argsort(instants)
-        before = np.searchsorted(np.maximum.accumulate(local[order]), midnights + [[1], [0]]) - 1
-        start, end = (local - instants)[order][before.clip(0)]
-    else:
-        return np.full(len(days), DAY_SECONDS)
-    lengths = DAY_SECONDS - (end - start).clip(-3_600, 3_600)
-    return np.asarray(lengths if stated else np.minimum(lengths, DAY_SECONDS))
+        first_pass = np.ones(len(midnights), dtype=bool)
+        zoned = pd.to_datetime(midnights, unit="s").tz_localize(ZoneInfo(timezone), first_pass, "shift_forward")
+        starts, ends = np.split(zoned.tz_convert(None).to_numpy("datetime64[s]").astype(np.int64), 2)
+        return np.asarray(ends - starts if stated else np.minimum(ends - starts, DAY_SECONDS))
+    # A change at midnight may belong to either day, so both are given the shorter length.
+    order = np.argsort(local)
+    after = np.searchsorted(local[order], midnights)
+    at_start, at_end = np.split((local - instants)[order].take([after - 1, after], mode="clip"), 2, axis=1)
+    return np.asarray(DAY_SECONDS - (at_end.max(axis=0) - at_start.min(axis=0)).clip(-3_600, 3_600))

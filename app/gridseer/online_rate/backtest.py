@@ -22,7 +22,8 @@ from gridseer.online_rate.recent import Recent, look_back
 from gridseer.online_rate.spread import Spread, volatility
 
 # Counted from the first day, so that adding or changing later days moves no earlier refit.
-REFITS_AFTER_DAYS = (42, 63, 91, 140, 224, 364, 728, 1456, 2912, 5824)
+# The first refit is a rehearsal: it gives the second something to judge by, and is not scored.
+REFITS_AFTER_DAYS = (28, 49, 84, 140, 231, 371, 728, 1456, 2912, 5824)
 WARM_UP_DAYS = 7
 DISTRICTS_PER_DAY = 12
 REMEMBERED_DAYS = 730

@@ -19,7 +19,7 @@ class _Scored:
 
     def __init__(self, walk: Walk) -> None:
         days = walk.recent.days
-        rows = (days >= max(walk.refits[0], days[-1] - REMEMBERED_DAYS)) & ~np.isnan(walk.actual).all(axis=1)
+        rows = (days >= max(walk.refits[1], days[-1] - REMEMBERED_DAYS)) & ~np.isnan(walk.actual).all(axis=1)
         self.recent, self.actual = walk.recent[rows], 100 * walk.actual[rows]
         self.value, *bounds = 100 * walk.quantiles[:, rows]
         self.lower, self.upper = np.split(np.array(bounds), 2)
@@ -39,7 +39,7 @@ def backtest_record(walk: Walk, fitted: Fitted) -> Backtest:
     return Backtest(
         first_origin=first,
         last_origin=last,
-        refits=walk.panel.iso_dates(np.array(walk.refits)),
+        refits=walk.panel.iso_dates(np.array(walk.refits[1:])),
         horizons=[_horizon(scored, fitted, int(horizon)) for horizon in np.flatnonzero(known.any(axis=0))],
         error=_mean(scored.errors),
         error_margin=standard_error(scored.errors[known], scored.recent.days[np.nonzero(known)[0]]),

@@ -29,7 +29,6 @@ def whole_fleet(districts: Panel) -> Panel:
         rates=fleet_rates[:, None],
         sizes=np.where(sized, np.nansum(sizes, axis=1, keepdims=True), np.nan),
         values=np.where(summed, sums, _weighted_mean(districts.values, weights[..., None]))[:, None],
-        fleet_rates=fleet_rates,
     )
 
 

@@ -23,7 +23,7 @@ RATES = [
     "rate_day_before_latest",
     "rate_week_median",
     "rate_long_median",
-    "fleet_rate_latest",
+    "other_districts_latest",
 ]
 
 
@@ -64,7 +64,7 @@ def _rates(recent: Recent, anchor: FloatArray) -> FloatArray:
         recent.week[:, 1:2] - anchor,
         recent.ingredients[:, 1:2] - anchor,
         recent.ingredients[:, -2:-1] - anchor,
-        recent.fleet_shift[:, None],
+        recent.peer_shift[:, None],
     ]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 

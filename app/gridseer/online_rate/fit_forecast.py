@@ -65,14 +65,16 @@ def fit_correction(
     """Select and tune on a sample of `rows` past errors. Also return what was learned, and its inputs' names."""
     origins, horizons = _sample(recent, actual, rows, plan.seed)
     errors = (actual - anchor)[origins, horizons]
-    if len(np.unique(recent.days[origins])) < 2 * FEWEST_ROWS or np.ptp(errors) < 1e-9:
+    if len(np.unique(recent.days[origins])) < FEWEST_ROWS:
         return None
     # Selection is by least squares, which one outage would decide alone.
     errors = errors.clip(*np.quantile(errors, [0.005, 0.995]))
+    if np.ptp(errors) < 1e-9:
+        return None
     inputs = np.concatenate(
         [
             features(panel, recent[origins[part]], anchor[origins[part]], country)[np.arange(len(part)), horizons[part]]
-            for part in np.array_split(np.arange(len(origins)), 8)
+            for part in np.array_split(np.arange(len(origins)), 4)
         ]
     )
     low, high = np.quantile(inputs, [0.002, 0.998], axis=0)

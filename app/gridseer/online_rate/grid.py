@@ -36,7 +36,7 @@ class Grid:
         self.series = np.array([places[str(groups[row])] for row in self.rows])
         self.shape = (int(self.days.max()) + 1, len(self.names))
         self.grouped = bool(layout.group)
-        self.unrated = int((~rated).sum())
+        self.unrated = int((~rated & table.frame.drop(columns=table.find(layout.date)).notna().any(axis=1)).sum())
         self.check_size(len(self.names), len(layout.causes))
 
     def check_size(self, series: int, causes: int) -> None:

@@ -9,6 +9,8 @@ import numpy as np
 from gridseer.arrays import FloatArray, IntArray, TimeArray
 from gridseer.online_rate.layout import Cause
 
+BORROWING_DAYS = 28
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -20,7 +22,6 @@ class Panel:
     sizes: FloatArray  # days × series: the meters expected online
     causes: list[Cause]
     values: FloatArray  # days × series × causes
-    fleet_rates: FloatArray  # days: what a district with little history borrows
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -28,7 +29,7 @@ class Panel:
         return cls(**{**stored, "first_day": np.datetime64(stored["first_day"], "D"), "causes": causes})
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {name: getattr(self, name).copy() for name in ("rates", "sizes", "values", "fleet_rates")}
+        arrays = {name: getattr(self, name).copy() for name in ("rates", "sizes", "values")}
         causes = [(cause.column, cause.kind, cause.level) for cause in self.causes]
         return {**arrays, "first_day": str(self.first_day), "names": self.names, "causes": causes}
 
@@ -40,7 +41,6 @@ class Panel:
             rates=self.rates[days],
             sizes=self.sizes[days],
             values=self.values[days],
-            fleet_rates=self.fleet_rates[days],
         )
 
     def with_causes(self, causes: list[Cause]) -> Self:
@@ -55,6 +55,12 @@ class Panel:
     @cached_property
     def rated_days(self) -> IntArray:
         return np.flatnonzero(~np.isnan(self.rates).all(axis=1))
+
+    @cached_property
+    def peer_rates(self) -> FloatArray:
+        """Each day's median over the districts with some history, which is what one with little borrows."""
+        settled = np.where((~np.isnan(self.rates)).cumsum(axis=0) >= BORROWING_DAYS, self.rates, np.nan)
+        return known_median(np.where(np.isnan(settled).all(axis=1, keepdims=True), self.rates, settled))
 
     @cached_property
     def sized(self) -> bool:

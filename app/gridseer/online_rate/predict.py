@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
+from gridseer.columns.cells import column_key
 from gridseer.columns.rows import RawRows, category_lists, number_matrix
 from gridseer.errors import InvalidInput
 from gridseer.findings import OUTSIDE_TRAINING_RANGE, Finding
@@ -70,8 +71,11 @@ class Predictor:
         return findings
 
     def _indicators(self, rows: RawRows, findings: list[Finding]) -> FloatArray:
-        cells = dict(zip(self._levels, category_lists(rows, list(self._levels)), strict=True))
-        known = {name: np.array([cell in levels for cell in cells[name]]) for name, levels in self._levels.items()}
+        cells: dict[str, list[str | None]] = {}
+        for (name, levels), column in zip(self._levels.items(), category_lists(rows, list(self._levels)), strict=True):
+            spellings = {column_key(level): level for level in levels}
+            cells[name] = [cell if cell in levels else spellings.get(column_key(cell or "")) for cell in column]
+        known = {name: np.array([cell is not None for cell in column]) for name, column in cells.items()}
         for name, is_known in known.items():
             findings += _finding("unseen_category", name, ~is_known, f"is empty or new, {STOOD_IN}")
         return np.column_stack(

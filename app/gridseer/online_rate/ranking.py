@@ -9,8 +9,7 @@ from gridseer.findings import Finding
 from gridseer.online_rate.answers import DistrictForecast, Outlook, RecentCause
 from gridseer.online_rate.options import EVERY_OTHER, ForecastOptions
 from gridseer.online_rate.outlook import RECENT_DAYS
-from gridseer.online_rate.panel import Panel
-from gridseer.online_rate.recent import BORROWING_DAYS
+from gridseer.online_rate.panel import BORROWING_DAYS, Panel
 
 MOST_DAYS_BEHIND = 14
 
@@ -64,14 +63,14 @@ def active_districts(panel: Panel) -> tuple[list[int], list[Finding]]:
 def ranked(
     panel: Panel, outlooks: dict[int, Outlook], fleet_causes: list[RecentCause] | None, full: float
 ) -> list[DistrictForecast]:
-    """`fleet_causes` is given where the table's causes are the fleet's, and the districts have counts alone."""
+    """`fleet_causes` is given for paired districts, and stands in where they have no causes of their own."""
     districts = []
     for place, outlook in outlooks.items():
         rates = panel.rates[~np.isnan(panel.rates[:, place]), place]
         if fleet_causes is not None:
             own = {cause.name for cause in panel.causes if cause.kind == "count"}
-            causes = [cause for cause in outlook["causes"] if cause["name"] in own] or [_offline(panel, place)]
-            outlook["causes"] = causes + [cause for cause in fleet_causes if cause["name"] not in own]
+            causes = [cause for cause in outlook["causes"] if cause["name"] in own]
+            outlook["causes"] = causes or [_offline(panel, place), *fleet_causes]
         latest_rate = round(float(rates[-1] * full), 8)
         districts.append(
             DistrictForecast(

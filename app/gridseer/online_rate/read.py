@@ -1,6 +1,6 @@
 """Put a daily table on the grid, as one panel for the whole fleet and one for its districts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,15 +36,12 @@ def read_fleet(table: Table, layout: Layout) -> Fleet:
         sizes=grid.place(sizes, layout.size or ""),
         causes=layout.causes,
         values=grid.stack([grid.place(read_cause(table, cause), cause.column) for cause in layout.causes]),
-        fleet_rates=np.empty(0),
     )
     findings += grid.findings()
     if layout.group:
         districts, total_findings = without_total(panel)
-        whole = whole_fleet(districts)
-        return Fleet(whole, replace(districts, fleet_rates=whole.fleet_rates), findings + total_findings)
-    whole = replace(panel, fleet_rates=panel.rates[:, 0])
-    return Fleet(whole, _read_pairs(table, layout, grid, whole), findings)
+        return Fleet(whole_fleet(districts), districts, findings + total_findings)
+    return Fleet(panel, _read_pairs(table, layout, grid, panel), findings)
 
 
 def _read_pairs(table: Table, layout: Layout, grid: Grid, whole: Panel) -> Panel | None:

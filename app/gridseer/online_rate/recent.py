@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.online_rate.panel import Panel, gather, known_median
+from gridseer.online_rate.panel import BORROWING_DAYS, Panel, gather, known_median
 
 WINDOW_DAYS = 112
 HALF_LIVES_DAYS = (1, 2, 5, 20)
@@ -15,7 +15,6 @@ QUANTILES = (0.5, 0.7)
 INGREDIENTS = ["last_value", "week_median", *(f"q{q * 100:.0f}_{d}d" for d in HALF_LIVES_DAYS for q in QUANTILES)]
 NAIVE_METHODS = ["last_value", "week_median", "same_weekday"]
 VOLATILITY_HALF_LIFE_DAYS = 10
-BORROWING_DAYS = 28
 BLOCK_ORIGINS = 4_096
 
 _LAGS = np.arange(WINDOW_DAYS)
@@ -30,7 +29,7 @@ class Recent:
     ingredients: FloatArray  # origins × INGREDIENTS
     week: FloatArray  # origins × lags 0 to 6
     weekday_pattern: FloatArray  # origins × lags 0 to 6: how that weekday usually differs from its week
-    fleet_shift: FloatArray  # the whole fleet's last rate less its week's median; 0 for the fleet itself
+    peer_shift: FloatArray  # the peers' last rate less their week's median; 0 for the whole fleet
     movement: FloatArray  # the weighted sum of the rate's recent changes
     movement_weight: FloatArray
     whole_meters: FloatArray  # the fleet's size where rates move in whole meters, else NaN
@@ -54,8 +53,8 @@ def look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
 def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
     window_days = days[:, None] - _LAGS
     own = gather(panel.rates, window_days, series)
-    fleet = gather(panel.fleet_rates[:, None], window_days, np.zeros_like(series))
-    window = _borrowed(own, fleet)
+    peers = gather(panel.peer_rates[:, None], window_days, np.zeros_like(series))
+    window = _borrowed(own, peers)
     last = own[np.arange(len(own)), (~np.isnan(own)).argmax(axis=1)]
     week_median = known_median(window[:, :7])
     week_median = np.where(np.isnan(week_median), last, week_median)
@@ -68,24 +67,24 @@ def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
         ingredients=np.column_stack([last, week_median, *_fading_quantiles(window)]),
         week=np.where(np.isnan(window[:, :7]), week_median[:, None], window[:, :7]),
         weekday_pattern=np.nan_to_num(pattern),
-        fleet_shift=np.nan_to_num(fleet[:, 0] - known_median(fleet[:, :7])) * (len(panel.names) > 1),
+        peer_shift=np.nan_to_num(peers[:, 0] - known_median(peers[:, :7])) * (len(panel.names) > 1),
         movement=movement,
         movement_weight=movement_weight,
         whole_meters=_whole_meters(own, gather(panel.known_sizes, window_days, series)),
     )
 
 
-def _borrowed(own: FloatArray, fleet: FloatArray) -> FloatArray:
-    """Give a young district the fleet's earlier days, shifted by as much of its own gap as stands out from noise."""
+def _borrowed(own: FloatArray, peers: FloatArray) -> FloatArray:
+    """Give a young district its peers' earlier days, shifted by as much of its own gap as stands out from noise."""
     known = ~np.isnan(own)
     count = known.sum(axis=1)
-    gaps = own - fleet
+    gaps = own - peers
     gap = np.nan_to_num(known_median(gaps))
-    noise = np.nan_to_num(known_median(np.abs(fleet[:, 1:] - fleet[:, :-1])))
+    noise = np.nan_to_num(known_median(np.abs(peers[:, 1:] - peers[:, :-1])))
     shift = gap**3 / (gap**2 + 4 * noise**2 / count + 1e-18)
     before_first = known.cumsum(axis=1) == count[:, None]
     borrows = before_first & ~known & (count < BORROWING_DAYS)[:, None]
-    return np.where(borrows, (fleet + shift[:, None]).clip(0, 1), own)
+    return np.where(borrows, (peers + shift[:, None]).clip(0, 1), own)
 
 
 def _fading_quantiles(window: FloatArray) -> list[FloatArray]:

@@ -8,7 +8,7 @@ import numpy as np
 from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.online_rate.backtest import REFITS_AFTER_DAYS, walk_forward
+from gridseer.online_rate.backtest import REFITS_AFTER_DAYS, WARM_UP_DAYS, walk_forward
 from gridseer.online_rate.backtest_record import backtest_record
 from gridseer.online_rate.causes import forecast_causes, rate_slopes, usable_causes
 from gridseer.online_rate.fit_same_day import TrainedSameDay, train_same_day
@@ -82,7 +82,7 @@ def _read(table: Table, options: RateOptions) -> tuple[Layout, Fleet]:
 
 
 def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
-    needed = max(FEWEST_DAYS, REFITS_AFTER_DAYS[0] + 2 * options.horizon_days)
+    needed = max(FEWEST_DAYS, REFITS_AFTER_DAYS[1] + options.horizon_days * 3 // 2)
     if len(panel.rated_days) < needed:
         return InvalidInput(
             f"The table has too few days with a rate: {len(panel.rated_days)}, where a forecast of "
@@ -91,8 +91,8 @@ def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
         )
     rated = ~np.isnan(panel.rates)
     followed = np.flatnonzero((rated[:-1] & rated[1:]).any(axis=1))
-    early, late = panel.rated_days[[10, REFITS_AFTER_DAYS[0] - 1]]
-    if min(np.count_nonzero((early <= followed) & (followed < late)), np.count_nonzero(followed >= late)) < 3:
+    stages = panel.rated_days[[WARM_UP_DAYS, *(count - 1 for count in REFITS_AFTER_DAYS[:2]), -1]]
+    if np.histogram(followed, stages)[0].min() < 2:
         return InvalidInput(
             "Too few days of the table are followed by the next day, so it can't teach a daily forecast. Send a row "
             "for each day, and leave out a sparse start.",
