@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.flow.weighting import Metric, blended_relevance, even_metric, even_relevance, weighted_metric
 from gridseer.selection.bits_forest import RandomBitsForestSelector
 from gridseer.selection.rfe import StableRFE
 from gridseer.svr.kernel import KernelSum
@@ -15,10 +16,16 @@ from gridseer.tuning.objective import Folds, Loss
 
 MOST_SELECTION_ROWS = 1_000
 
+FittedSelector = StableRFE | RandomBitsForestSelector | None
+
 
 @dataclass(frozen=True)
 class Plan:
-    """How to learn. Inputs are scaled to a mean squared distance of 1, and the target to a deviation of 1."""
+    """How to learn. Inputs are scaled to a mean squared distance of 1, and the target to a deviation of 1.
+
+    With `weighted`, each input is stretched by its relevance and has its own linear weight, and the ranges and
+    `epsilon` are multiples of the values that the weighting suggests.
+    """
 
     selector: Selector
     tuner: Tuner
@@ -26,7 +33,7 @@ class Plan:
     rfe_features: int = 5
     rfe_repeats: int = 100
     eliminate: bool = False  # bits forest: run the published elimination of clusters
-    weighted: bool = False  # stretch each input in the kernel by its relevance
+    weighted: bool = False
     c_range: tuple[float, float] = (0.3, 30.0)
     gamma_range: tuple[float, float] = (0.02, 3.0)
     epsilon: float = 0.03
@@ -42,7 +49,7 @@ class Learned:
     plan: Plan
     kernel_sum: KernelSum
     relevance: FloatArray  # for each input, summing to 1; zero where it was dropped
-    selector: StableRFE | RandomBitsForestSelector | None
+    selector: FittedSelector
     svr: TunedSVR
 
     @property
@@ -51,43 +58,51 @@ class Learned:
         return self.kernel_sum.columns
 
 
-def learn(inputs: FloatArray, target: FloatArray, plan: Plan, folds: Folds | int = 5) -> Learned:
-    """Learn from finite inputs. `folds` are the tuner's: a count of shuffled ones, or your own by time or group."""
+def learn(
+    inputs: FloatArray, target: FloatArray, plan: Plan, folds: Folds | int = 5, distinct: IntArray | None = None
+) -> Learned:
+    """Learn from finite inputs. `folds` are the tuner's: a count of shuffled ones, or your own by time or group.
+
+    Where rows repeat, list one of each in `distinct`: selection would take a row's copy for proof of a pattern.
+    """
     scaler = StandardScaler().fit(inputs)
     standard = scaler.transform(inputs)
-    selector, relevance = _select(standard, target, plan)
-    columns = np.argsort(-relevance, kind="stable")[: np.count_nonzero(relevance)]
-    shares = relevance[columns] if plan.weighted else np.full(len(columns), 1 / len(columns))
-    stretch = np.sqrt(shares / 2)
+    offered = np.arange(len(target)) if distinct is None else distinct
+    sample = np.random.default_rng(plan.seed).permutation(offered)[:MOST_SELECTION_ROWS]
+    selector, metric = select(standard[sample], (target[sample] - target.mean()) / (target.std() or 1.0), plan)
+    columns = metric.columns
     svr = TunedSVR(
         plan.tuner,
-        c_range=plan.c_range,
-        gamma_range=plan.gamma_range,
-        epsilon=plan.epsilon,
-        linear=plan.linear,
+        c_range=(plan.c_range[0] * metric.c_unit, plan.c_range[1] * metric.c_unit),
+        gamma_range=(plan.gamma_range[0] * metric.gamma_unit, plan.gamma_range[1] * metric.gamma_unit),
+        epsilon=plan.epsilon * metric.epsilon_unit,
+        linear=metric.linear,
         loss=plan.loss,
         cv=folds,
         evaluations=plan.evaluations,
         random_state=plan.seed,
-    ).fit(standard[:, columns] * stretch, target)
+    ).fit(standard[:, columns] * metric.stretch, target)
     kernel_sum = replace(
-        svr.kernel_sum_, columns=columns, centre=scaler.mean_[columns], scale=stretch / scaler.scale_[columns]
+        svr.kernel_sum_, columns=columns, centre=scaler.mean_[columns], scale=metric.stretch / scaler.scale_[columns]
     )
+    relevance = np.bincount(columns, metric.relevance, minlength=inputs.shape[1]).astype(np.float64)
     return Learned(plan, kernel_sum, relevance, selector, svr)
 
 
-def _select(
-    standard: FloatArray, target: FloatArray, plan: Plan
-) -> tuple[StableRFE | RandomBitsForestSelector | None, FloatArray]:
-    if plan.selector == "none":
-        return None, np.full(standard.shape[1], 1 / standard.shape[1])
-    rows = np.sort(np.random.default_rng(plan.seed).permutation(len(target))[:MOST_SELECTION_ROWS])
-    selector: StableRFE | RandomBitsForestSelector
+def select(standard: FloatArray, target: FloatArray, plan: Plan) -> tuple[FittedSelector, Metric]:
+    """Choose and weigh the inputs, from standardised rows in random order."""
+    selector: FittedSelector = None
     if plan.selector == "rfe":
-        selector = StableRFE(plan.rfe_features, plan.rfe_repeats, plan.seed).fit(standard[rows], target[rows])
-        scores = selector.counts_.astype(float)
+        selector = StableRFE(plan.rfe_features, plan.rfe_repeats, plan.seed).fit(standard, target)
+        relevance = (selector.counts_ + 1e-12) * selector.support_
+    elif plan.selector == "bits_forest":
+        selector = RandomBitsForestSelector(eliminate=plan.eliminate, random_state=plan.seed).fit(standard, target)
+        relevance = (selector.weights_ + 1e-12) * selector.support_
+        if plan.weighted:
+            blended = blended_relevance(standard, target, selector.weights_) + 1e-12
+            relevance = blended * selector.support_ if plan.eliminate else blended
     else:
-        selector = RandomBitsForestSelector(eliminate=plan.eliminate, random_state=plan.seed)
-        scores = selector.fit(standard[rows], target[rows]).weights_
-    relevance = (scores + 1e-12) * selector.support_
-    return selector, relevance / relevance.sum()
+        relevance = even_relevance(standard) if plan.weighted else np.ones(standard.shape[1])
+    if plan.weighted:
+        return selector, weighted_metric(standard, target, relevance, prune=selector is not None)
+    return selector, even_metric(relevance, plan.linear)

@@ -154,7 +154,7 @@ def _search(learned: Learned) -> SearchRecord:
         Evaluation(c=c, gamma=gamma, error=_finite(error), observed_best=_finite(best), estimated_best=estimate)
         for (c, gamma), error, best, estimate in steps
     ]
-    axes = np.linspace(*search.bounds.T, SURFACE_STEPS).T
+    axes = [np.linspace(low, high, SURFACE_STEPS) for low, high in search.bounds]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
     errors = estimated_errors(search, grid).reshape(SURFACE_STEPS, SURFACE_STEPS)
     return SearchRecord(

@@ -27,7 +27,7 @@ class Setting:
     c: float
     gamma: float
     epsilon: float
-    linear: float = 0.0
+    linear: FloatArray | float = 0.0  # one weight, or one for each input
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ def fit_svr(points: FloatArray, target: FloatArray, setting: Setting, seed: int 
         rows = np.sort(np.random.default_rng(seed).choice(len(points), LANDMARKS, replace=False))
         coefficients, slopes, intercept = _fit_on_landmarks(points, target, points[rows], setting)
     else:
-        kernel = gaussian_kernel(points, points, setting.gamma) + setting.linear * points @ points.T
+        kernel = gaussian_kernel(points, points, setting.gamma) + (setting.linear * points) @ points.T
         dual = solve_dual(kernel, target, setting, final=True)
         rows, coefficients, intercept = dual.rows, dual.coefficients, dual.intercept
-        slopes = setting.linear * coefficients @ points[rows]
+        slopes = setting.linear * (coefficients @ points[rows])
     width = points.shape[1]
     kernel_sum = KernelSum(
         columns=np.arange(width),

@@ -12,6 +12,13 @@ from gridseer.arrays import FloatArray, IntArray
 BLOCK_CELLS = 32_768
 # Farther out than this every kernel is zero, so clipping loses nothing and keeps squares finite.
 FARTHEST = 1e6
+_QUADRATURE = np.polynomial.legendre.leggauss(12)
+
+
+def blocks(rows: int, width: int) -> list[slice]:
+    """Split rows so that a block's values against `width` others stay small."""
+    step = max(BLOCK_CELLS // max(width, 1), 16)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def squared_distances(points: FloatArray, others: FloatArray) -> FloatArray:
@@ -58,15 +65,30 @@ class KernelSum:
         return np.minimum(np.maximum(points, -FARTHEST), FARTHEST)
 
     def predict(self, inputs: FloatArray) -> FloatArray:
-        points = self.project(inputs)
-        values: FloatArray = points @ self.slopes + self.intercept
-        step = max(BLOCK_CELLS // max(len(self.vectors), 1), 16)
-        for start in range(0, len(points), step):
-            exponents = self.exponents(points[start : start + step])
-            values[start : start + step] += np.exp(exponents, out=exponents) @ self.coefficients
-        return values
+        return self.evaluate(self.project(inputs))[0]
 
-    def exponents(self, points: FloatArray) -> FloatArray:
+    def evaluate(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return f at projected points, and each one's squared distance to its nearest vector, times gamma."""
+        values: FloatArray = points @ self.slopes + self.intercept
+        nearest = np.zeros(len(points))
+        for block in blocks(len(points), len(self.vectors)) if len(self.vectors) else ():
+            exponents = self._exponents(points[block])
+            nearest[block] = exponents.max(axis=1)
+            values[block] += np.exp(exponents, out=exponents) @ self.coefficients
+        return values, np.abs(nearest)
+
+    def contributions(self, points: FloatArray) -> FloatArray:
+        """Split f(point) − f(0) among the dimensions, by integrating the gradient along the line between them."""
+        nodes, weights = _QUADRATURE
+        gradients = np.zeros_like(points)
+        for block in blocks(len(points), len(self.vectors)):
+            for share, weight in zip((nodes + 1) / 2, weights, strict=True):
+                along = share * points[block]
+                pulls = np.exp(self._exponents(along)) * self.coefficients
+                gradients[block] += weight * self.gamma * (pulls @ self.vectors - pulls.sum(axis=1)[:, None] * along)
+        return points * (gradients + self.slopes)
+
+    def _exponents(self, points: FloatArray) -> FloatArray:
         """Return −gamma × the squared distance from each point to each vector, in one matrix product."""
         lifted = np.empty((len(points), points.shape[1] + 2))
         lifted[:, :-2] = points

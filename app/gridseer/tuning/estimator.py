@@ -24,7 +24,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Like `SVR`, it takes the inputs as they come, so scale them first. It standardises the target itself: `epsilon`
     and the search's errors are in the target's standard deviations. `cv` is a number of shuffled folds, a splitter,
-    or a list of (training rows, test rows). `linear` adds that multiple of a linear kernel.
+    or a list of (training rows, test rows). `linear` adds a linear kernel with that weight, or one for each input.
 
     After `fit`: `kernel_sum_`, `support_` (the rows that are its vectors), `setting_` and `search_`.
     """
@@ -36,7 +36,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         c_range: tuple[float, float] = (0.3, 30.0),
         gamma_range: tuple[float, float] = (0.02, 3.0),
         epsilon: float = 0.03,
-        linear: float = 0.0,
+        linear: FloatArray | float = 0.0,
         loss: Loss = "absolute",
         cv: Any = 5,
         evaluations: int | None = None,

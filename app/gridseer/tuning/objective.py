@@ -32,7 +32,14 @@ class CrossValidatedError:
     """An objective over (log10 C, log10 gamma). Large folds are sampled, so one call's work is bounded."""
 
     def __init__(
-        self, points: FloatArray, target: FloatArray, folds: Folds, loss: Loss, epsilon: float, linear: float, seed: int
+        self,
+        points: FloatArray,
+        target: FloatArray,
+        folds: Folds,
+        loss: Loss,
+        epsilon: float,
+        linear: FloatArray | float,
+        seed: int,
     ) -> None:
         self._power = 1 if loss == "absolute" else 2
         self._epsilon, self._linear = epsilon, linear
@@ -43,7 +50,7 @@ class CrossValidatedError:
             train, test = (rng.permutation(rows)[:MOST_FOLD_ROWS] for rows in fold)
             both, known = points[np.concatenate([train, test])], points[train]
             self._folds.append(
-                _Fold(squared_distances(both, known), linear * both @ known.T, target[train], target[test])
+                _Fold(squared_distances(both, known), (linear * both) @ known.T, target[train], target[test])
             )
         self._test_rows = sum(len(fold.hidden) for fold in self._folds)
 

@@ -1,0 +1,1 @@
+"""Project cost: learn from past projects, estimate new ones, and judge quotes."""

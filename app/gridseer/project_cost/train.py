@@ -1,0 +1,111 @@
+"""Train a cost model: clean, validate on held-out projects, then select and tune on all of them."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from gridseer.arrays import IntArray
+from gridseer.cleaning import sum_columns
+from gridseer.columns.cells import shown
+from gridseer.columns.table import Table
+from gridseer.findings import Finding
+from gridseer.project_cost.explain import History
+from gridseer.project_cost.fitting import Fit, fit, recipe_for
+from gridseer.project_cost.leaks import find_restatements
+from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.projects import Projects, read_projects
+from gridseer.project_cost.record import cost_record
+from gridseer.project_cost.scores import headline_metrics, score, standard_error, verdict, warnings_from
+from gridseer.project_cost.validation import Validation, validate
+from gridseer.training import Progress, Summary, Trained
+
+
+def check(table: Table, options: CostOptions) -> None:
+    """Raise for whatever can be known to be wrong before a job is queued."""
+    read_projects(table, options)
+
+
+def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
+    progress("cleaning", 0.0)
+    projects = clean(read_projects(table, options), options)
+    groups, recipe = projects.groups(), recipe_for(options)
+    validation = validate(projects, groups, recipe, progress)
+    progress("tuning", 0.75)
+    fitted = fit(projects.raw, projects.log_costs, groups, projects.schema, recipe)
+    progress("scoring", 0.95)
+    scores = score(projects, validation)
+    record = cost_record(projects, recipe, fitted, validation, scores, options.unit)
+    features = [projects.schema.names[column] for column in fitted.columns]
+    errors = np.abs(projects.log_costs - validation.held_out.guess.log_cost)
+    prices = f"{projects.prices.base_year} prices" if projects.prices else "unadjusted"
+    summary = Summary(
+        verdict=verdict(scores),
+        inputs=sorted(features),
+        features=features,
+        target=projects.target,
+        target_median=float(np.exp(np.median(projects.log_costs))),
+        scale=f"{options.unit}, {prices}" if options.unit else prices,
+        serves=["other price years"] if projects.prices and projects.prices.adjusts else [],
+        error=float(errors.mean()),
+        error_margin=standard_error(errors),
+        metrics=headline_metrics(scores),
+        findings=projects.findings + _duplicates(projects, groups) + warnings_from(scores),
+    )
+    payload = _payload(projects, fitted, validation) | {"unit": options.unit, "warnings": warnings_from(scores)}
+    return Trained(payload, summary, dict(record))
+
+
+def clean(projects: Projects, options: CostOptions) -> Projects:
+    """Leave out the columns that restate the cost and, in the published recipe, those that are sums of others."""
+    names = projects.schema.names
+    numbers = np.where([kind == "number" for kind in projects.schema.kinds], projects.raw, np.nan)
+    leaks = find_restatements(numbers, names, projects.costs)
+    if projects.prices and projects.prices.adjusts:
+        leaks |= find_restatements(numbers, names, np.exp(projects.log_costs))
+    sums = sum_columns(numbers) if options.recipe == "classic" else {}
+    reasons = dict.fromkeys(sums, ("sum_column", "it is the sum of other columns"))
+    reasons |= {at: ("restates_cost", reason) for at, reason in leaks.items()}
+    keep = options.features is not None or len(reasons) == len(names)
+    outcome = "was kept, but the scores may flatter the model" if keep else "was left out"
+    findings = [
+        Finding(code=code, message=f"Column {shown(names[at])} {outcome}: {reason}.", column=names[at])
+        for at, (code, reason) in sorted(reasons.items())
+        if not keep or at in leaks
+    ]
+    return projects.without([] if keep else list(reasons), findings)
+
+
+def _duplicates(projects: Projects, groups: IntArray) -> list[Finding]:
+    repeats = np.delete(projects.rows, np.unique(groups, return_index=True)[1])
+    if not len(repeats):
+        return []
+    message = (
+        f"Rows that repeat an earlier project: {len(repeats):,}, the first being row {repeats[0]}. "
+        "They were kept, and held out together with it."
+    )
+    return [Finding(code="duplicate_projects", message=message, row=int(repeats[0]))]
+
+
+def _payload(projects: Projects, fitted: Fit, validation: Validation) -> dict[str, Any]:
+    guess, drift = validation.held_out.guess, validation.drift
+    history = History(
+        rows=projects.rows,
+        names=projects.names,
+        raw=projects.raw[:, fitted.columns],
+        log_costs=projects.log_costs,
+        held_out_log_costs=guess.log_cost,
+        held_out_spreads=validation.spread.of(guess),
+    )
+    return {
+        "target": projects.target,
+        "schema": asdict(projects.schema.take(fitted.columns)),
+        "predictor": fitted.predictor.to_dict(),
+        "history": asdict(history),
+        "spread": asdict(validation.spread),
+        "curve": asdict(validation.curve),
+        "drift": asdict(drift) if drift and drift.factor > 1 else None,
+        "prices": asdict(projects.prices) if projects.prices else None,
+        "year_column": projects.year_column,
+        "years_are_dates": projects.years_are_dates,
+    }
