@@ -67,8 +67,7 @@ def fit_correction(
     errors = (actual - anchor)[origins, horizons]
     if len(np.unique(recent.days[origins])) < FEWEST_ROWS:
         return None
-    # Selection is by least squares, which one outage would decide alone.
-    errors = errors.clip(*np.quantile(errors, [0.005, 0.995]))
+    errors = _without_outages(errors)
     if np.ptp(errors) < 1e-9:
         return None
     inputs = np.concatenate(
@@ -89,6 +88,12 @@ def fit_correction(
     kept = np.flatnonzero(np.isin(feature_names(panel.causes), served))
     kernel_sum = replace(learned.kernel_sum, columns=np.array([served.index(name) for name in chosen]))
     return Correction(kernel_sum, causes, country, low[kept], high[kept]), learned, names
+
+
+def _without_outages(errors: FloatArray) -> FloatArray:
+    """Selection is by least squares, which a few outages would decide alone. Effects that recur keep their size."""
+    low, high = np.quantile(errors, [0.04, 0.96])
+    return errors.clip(low - (high - low), high + (high - low))
 
 
 def _sample(recent: Recent, actual: FloatArray, rows: int, seed: int) -> tuple[IntArray, IntArray]:

@@ -13,6 +13,7 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
 from gridseer.flow.learn import Learned, Plan, learn
+from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.day_rows import DayRows, offered_terms, rows_as_sent, training_rows
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.panel import Panel
@@ -65,7 +66,7 @@ class Fit:
             low=self.low,
             high=self.high,
             missing_spread=np.zeros(len(self.terms)),
-            errors=np.sort(errors),
+            error_quantiles=ErrorCurve.fit(errors).quantiles,
         )
         return replace(
             model, low=np.where(used(model), self.low, -np.inf), high=np.where(used(model), self.high, np.inf)

@@ -21,15 +21,16 @@ def judge(recent: Recent, anchor: FloatArray, corrections: FloatArray, actual: F
         rows = ~np.isnan(actual[:, horizon])
         if not rows.any():
             continue
-        days, misses = recent.days[rows], (anchor - actual)[rows, horizon]
-        naive_errors = np.abs(naive[rows, horizon] - actual[rows, horizon, None])
-        learned_errors = np.abs(misses[:, None] + corrections[rows, horizon, None] * WEIGHTS)
-        best_naive, best = naive_errors.mean(axis=0).argmin(), learned_errors.mean(axis=0).argmin()
-        errors = np.abs(misses)
-        beats_naive = learned_errors[:, best].mean() < naive_errors[:, best_naive].mean()
-        if beats_naive and _clearly_positive(errors - learned_errors[:, best], days):
+        days, misses = recent.days[rows], (anchor - actual)[rows, horizon, None]
+        # Later forecasts came from fits on more days, and say more about the fit that is being judged.
+        maturity = (days[:, None] + 1) / (days.mean() + 1)
+        naive_gains = maturity * (np.abs(misses) - np.abs(naive[rows, horizon] - actual[rows, horizon, None]))
+        learned_gains = maturity * (np.abs(misses) - np.abs(misses + corrections[rows, horizon, None] * WEIGHTS))
+        best_naive, best = naive_gains.mean(axis=0).argmax(), learned_gains.mean(axis=0).argmax()
+        beats_naive = learned_gains[:, best].mean() > naive_gains[:, best_naive].mean()
+        if beats_naive and any(_clearly_positive(gains, days) for gains in learned_gains.T):
             weights[horizon] = WEIGHTS[best]
-        elif _clearly_positive(errors - naive_errors[:, best_naive], days):
+        elif _clearly_positive(naive_gains[:, best_naive], days):
             fallbacks[horizon] = best_naive
     return Verdicts(weights, fallbacks)
 

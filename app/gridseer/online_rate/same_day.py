@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gridseer.arrays import FloatArray
+from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.layout import Cause
 from gridseer.svr.kernel import KernelSum
 
@@ -53,7 +54,7 @@ class SameDay:
     low: FloatArray  # the training range, or the classic recipe's fences
     high: FloatArray
     missing_spread: FloatArray  # how much the estimate loses without each term, as a standard deviation
-    errors: FloatArray  # held-out errors, sorted
+    error_quantiles: FloatArray  # the ErrorCurve of held-out errors
 
     def predict(self, inputs: FloatArray) -> FloatArray:
         inputs = np.where(np.isnan(inputs), self.usual, inputs)
@@ -66,9 +67,8 @@ class SameDay:
 
     def estimate(self, inputs: FloatArray, level: float) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Return values with their lower and upper bounds, which widen with missing and unfamiliar inputs."""
-        rates, count = self.predict(inputs), len(self.errors)
-        place = max(int((count + 1) * (1 - level) / 2) - 1, 0)
-        below, above = max(-self.errors[place], 0), max(self.errors[count - 1 - place], 0)
+        rates = self.predict(inputs)
+        below, above = ErrorCurve(self.error_quantiles).bounds(level)
         stretch = 1 + self._excess(inputs)
         unknown = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(np.isnan(inputs) @ self.missing_spread**2)
         lower, upper = rates - np.hypot(below * stretch, unknown), rates + np.hypot(above * stretch, unknown)
