@@ -1,0 +1,1 @@
+"""Pages and plots for people. Importing any module but `words` and `verdicts` loads matplotlib."""
