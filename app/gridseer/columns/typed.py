@@ -107,11 +107,13 @@ def _short_numbers(cells: Sequence[object]) -> FloatArray | None:
 
 
 def _has_identifiers(cells: Sequence[object]) -> bool:
-    if not any(_IDENTIFIER.fullmatch(tidy(str(cell))) for cell in cells if isinstance(cell, str | int)):
-        return False
-    # Beside decimals, 007 is a number that was padded.
-    texts = [to_category(cell) or "" for cell in cells if isinstance(cell, str | int | float)]
-    return not any("." in text or "," in text for text in texts)
+    found = False
+    for cell in cells:
+        text = (to_category(cell) or "") if isinstance(cell, str | int | float) else ""
+        if ("." in text or "," in text) and any(map(str.isdigit, text)):
+            return False  # beside decimals, 007 is a number that was padded
+        found = found or (not isinstance(cell, float) and _IDENTIFIER.fullmatch(text) is not None)
+    return found
 
 
 @dataclass

@@ -21,6 +21,7 @@ from gridseer.tables.delimited import too_many_cells
 from gridseer.tables.grid import Grid, empty_file
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
+_PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:[.,]\d{1,20})?", re.ASCII)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]{5,}|hh:mm(?::ss)?"
 )
@@ -47,6 +48,8 @@ class Header:
 
 
 def content_of(cell: object) -> Content:
+    if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell):
+        return Content.NUMBER
     if is_missing(cell):
         return Content.EMPTY
     if not isinstance(cell, str):

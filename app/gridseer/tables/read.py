@@ -25,6 +25,7 @@ TOTAL_LABEL = re.compile(
     re.IGNORECASE,
 )
 _AVERAGE_LABEL = re.compile(r"(?:average|mean|平均值?) ?:?", re.IGNORECASE)
+_MAX_COLUMNS_SUMMED = 15
 _NOTE = re.compile(r"# |\*|[-=_`]{3}|(?:notes?|sources?|注|备注|说明) ?:", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -
 def _drop_other_rows(rows: dict[int, list[object]], header: Header) -> list[Finding]:
     """Remove the rows that are no records, and say which they were."""
     dropped: dict[str, list[int]] = {}
-    last = max((number for number, cells in rows.items() if sum(cell != "" for cell in cells) > 1), default=0)
+    last = next((number for number, cells in reversed(rows.items()) if len(cells) - cells.count("") > 1), 0)
     width, empty = sum(map(bool, header.written)), 0
     for number, cells in list(rows.items()):
         filled = [cell for cell in cells if not isinstance(cell, str) or cell.strip(" \t\xa0\x1a")]
@@ -97,16 +98,18 @@ def _ends_with_summary(rows: list[list[object]]) -> bool:
         return False
     if _AVERAGE_LABEL.fullmatch(text_of(rows[-1][0])) and all(row[0] != rows[-1][0] for row in rows[:-1]):
         return True
-    columns = [
-        read_numbers([row[at] for row in rows])
-        for at, cell in enumerate(rows[-1])
-        if content_of(cell) == Content.NUMBER
-    ]
-    sums = [is_sum(column.values(column.mark or ".")) for column in columns]
-    return 2 * sum(sums) > len(sums)
+    places = [at for at, cell in enumerate(rows[-1]) if content_of(cell) == Content.NUMBER][:_MAX_COLUMNS_SUMMED]
+    columns = (read_numbers([row[at] for row in rows]) for at in places)
+    sums = [_is_sum(column.values(column.mark or ".")) for column in columns]
+    # Rates and years are not summed, and two exact sums are no accident.
+    return sum(sums) >= 2 or 2 * sum(sums) > len(sums)
 
 
-def is_sum(values: FloatArray) -> bool:
+def _is_sum(values: FloatArray) -> bool:
     above = np.nan_to_num(values[:-1])
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.count_nonzero(above) > 3 and np.isclose(above.sum(), values[-1], rtol=1e-4, atol=0))
+        return bool(
+            np.count_nonzero(above) > 3
+            and np.abs(above).max() < abs(values[-1])
+            and np.isclose(above.sum(), values[-1], rtol=1e-4, atol=0)
+        )

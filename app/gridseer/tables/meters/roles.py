@@ -42,6 +42,8 @@ def describes_readings(name: str) -> bool:
 
 
 def holds_readings(column: Column) -> bool:
+    if column.content == Content.NUMBER and not column.texts[0].isalpha():
+        return True
     bare = [UNIT_AFTER_NUMBER.sub("", text) for text in column.texts if not text.isalpha()]
     numbers = sum(content_of(text) == Content.NUMBER for text in bare)
     return 2 * numbers > len(column.texts) or (numbers > 0 and bool(unit_in(column.name)))
@@ -76,10 +78,12 @@ def holds_channels(column: Column) -> bool:
 
 
 def holds_marks(column: Column, options: MeterFileOptions) -> bool:
+    if holds_readings(column) and not words.STATUS.within(column.name):
+        return False
     distinct = [text_of(cell) for cell in column.cells.unique()[:50] if not is_missing(cell)]
     if holds_readings(column):
         is_flag = len(distinct) < 10 and all(text.isalnum() for text in distinct) and not unit_in(column.name)
-        return is_flag and words.STATUS.within(column.name) and not words.ENERGY.within(column.name)
+        return is_flag and not words.ENERGY.within(column.name)
     marks = {mark_of(text, options, column.name) for text in distinct if len(text) > 2}
     if words.CHANNEL.within(column.name) and any(unit_in(text) or words.ENERGY.within(text) for text in distinct):
         return False

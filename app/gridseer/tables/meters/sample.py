@@ -31,8 +31,9 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         """Some of the filled cells, spread over the sample."""
-        filled = self.cells[self.cells != ""]
-        spread = filled.iloc[np.unique(np.linspace(0, len(filled) - 1, min(len(filled), 60)).astype(int))]
+        cells = self.cells.to_numpy()
+        filled = cells[cells != ""]
+        spread = filled[np.linspace(0, len(filled) - 1, min(len(filled), 40)).astype(int)]
         return [text_of(cell) for cell in spread if not is_missing(cell)]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from gridseer.columns.cells import tidy
 
@@ -10,7 +11,12 @@ _LETTERS = str.maketrans({"ø": "o", "æ": "ae", "ß": "ss", "ł": "l"})
 
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation: "Zählerstand_T1" gives "zahlerstand t1"."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", tidy(text[:300])).lower().translate(_LETTERS)
+    return _fold(text[:300])
+
+
+@lru_cache(maxsize=256)  # a name is tried against one list after another
+def _fold(text: str) -> str:
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", tidy(text)).lower().translate(_LETTERS)
     text = "".join(char for char in unicodedata.normalize("NFD", text) if not unicodedata.combining(char))
     return " ".join(re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", text))
 
