@@ -1,30 +1,44 @@
-"""The command's entry point, and its exit codes."""
+"""The command's entry point, where errors become messages and exit codes."""
 
 import sys
+from typing import NoReturn
 
 import typer
 from pydantic import ValidationError
 
-from gridseer.cli import operate
-from gridseer.errors import GridseerError, Unavailable
-
-REFUSED, UNAVAILABLE = 1, 3  # 2 is a mistake in the command line itself
+from gridseer.cli import fill, forecast, models, operate, predict, train
+from gridseer.cli.arguments import Exit
+from gridseer.cli.terminal import say
+from gridseer.errors import GridseerError, Unauthorized, Unavailable
 
 app = typer.Typer(
     help="Online-rate forecasts, project cost estimates and meter gap filling.",
+    epilog="Exit codes: 0 done, 1 input refused, 2 wrong command line, 3 server or disk unavailable, "
+    "4 --check failed, 5 key refused, 130 interrupted.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for command in (train.train, predict.predict, predict.assess, forecast.forecast, fill.fill):
+    app.command(rich_help_panel="Work")(command)
+app.add_typer(models.app, name="models", rich_help_panel="Work")
 app.add_typer(operate.app)
+
+
+def _fail(code: Exit, message: str, *hints: str) -> NoReturn:
+    say(f"Error: {message}", "red")
+    for hint in hints:
+        say(hint)
+    sys.exit(code)
 
 
 def main() -> None:
     try:
         app()
     except GridseerError as error:
-        typer.echo(f"Error: {error.detail}", err=True)
-        sys.exit(UNAVAILABLE if isinstance(error, Unavailable) else REFUSED)
-    except ValidationError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(REFUSED)
+        codes = {Unavailable: Exit.UNAVAILABLE, Unauthorized: Exit.KEY_REFUSED}
+        _fail(codes.get(type(error), Exit.REFUSED), error.detail, *getattr(error, "__notes__", ()))
+    except ValidationError as error:  # of the GRIDSEER_ settings
+        _fail(Exit.REFUSED, *str(error).splitlines())
+    except OSError as error:
+        _fail(Exit.UNAVAILABLE, f"A file can't be read or written: {error}")

@@ -1,0 +1,91 @@
+"""`gridseer fill`: fill a meter file's gaps on this machine, with no server."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from gridseer.cli import arguments
+from gridseer.cli.arguments import Exit, Level, Output, Settings, Sheet
+from gridseer.cli.output import MOST_ROWS_SHOWN, format_of, is_for_reading, save, say_what_is_left_out
+from gridseer.cli.terminal import progress_bar, say, show_findings, show_table
+from gridseer.console.figures import figure
+from gridseer.errors import TooLarge
+
+if TYPE_CHECKING:
+    from gridseer.workflows.filling import FileFillOptions, FilledFile
+    from gridseer.workflows.filling_table import FillSummary
+
+# Below this size, starting more processes takes longer than the fill.
+FLEET_BYTES = 16 * 2**20
+
+
+def fill(
+    context: typer.Context,
+    file: Annotated[Path, arguments.input_file("A meter export: CSV, NEM12, xlsx, xls or Parquet, packed or not.")],
+    kind: Annotated[
+        Literal["interval", "power", "register"],
+        typer.Option(help="Energy in each step, power, or a cumulative dial."),
+    ],
+    output: Output = None,
+    method: Annotated[
+        str | None, typer.Option(help="auto, lowess, linear, like_day or vee.", show_default="auto")
+    ] = None,
+    timezone: Annotated[str | None, typer.Option(help="The meters' clock, such as Europe/Lisbon.")] = None,
+    country: Annotated[str | None, typer.Option(help="Whose public holidays apply, such as CN or US-CA.")] = None,
+    max_gap: Annotated[str | None, typer.Option(help="The longest gap to fill, such as PT6H or P14D.")] = None,
+    level: Level = None,
+    sheet: Sheet = None,
+    check: Annotated[bool, arguments.check_option("any step stays missing or suspect")] = False,
+    settings: Settings = None,
+) -> None:
+    """Fill the gaps in a meter file. Needs no server."""
+    from gridseer.workflows.filling_options import FileFillOptions
+
+    arguments.check_output(output, file)
+    with arguments.request_fields(context, FileFillOptions) as fields:
+        summary = _fill(file, FileFillOptions(**fields), output)
+    show_findings(summary["findings"])
+    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in summary["statuses"].items() if count)
+    say(f"{summary['series']:,} series, {summary['rows']:,} steps: {counts}.", "bold")
+    if check and (summary["statuses"]["missing"] or summary["statuses"]["suspect"]):
+        raise typer.Exit(Exit.CHECK_FAILED)
+
+
+def _fill(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
+    from gridseer.cli.fleet import fill_fleet
+
+    if is_for_reading(output) or format_of(output) == "xlsx":
+        return _fill_at_once(file, options, output)
+    if file.stat().st_size < FLEET_BYTES:
+        with suppress(TooLarge):  # a small packed file can hold a fleet
+            return _fill_at_once(file, options, output)
+    return fill_fleet(file, options, output)
+
+
+def _fill_at_once(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
+    from gridseer.workflows.filling import fill_file
+
+    try:
+        with file.open("rb") as source, progress_bar("filling"):
+            filled = fill_file(source, options)
+            content = None if is_for_reading(output) else filled.to_bytes(format_of(output))
+    except TooLarge as error:
+        error.add_note("With -o FILE.csv, a fleet is filled in parts and may be far larger.")
+        raise
+    if content is None:
+        _show_changes(filled)
+    else:
+        save(content, output)
+    return filled.summary
+
+
+def _show_changes(filled: "FilledFile") -> None:
+    table = filled.table().query("status != 'measured'")
+    columns = table[["meter_id", "channel", "timestamp", "value", "lower", "upper", "status"]].head(MOST_ROWS_SHOWN)
+    texts = columns.astype(object).map(lambda cell: figure(cell) if isinstance(cell, float) else cell, "ignore")
+    texts = texts.fillna("").loc[:, lambda frame: (frame != "").any()]
+    if len(texts):
+        show_table(list(texts.columns), texts.to_numpy().tolist())
+    say_what_is_left_out(len(table))

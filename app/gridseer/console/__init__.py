@@ -1,0 +1,1 @@
+"""The pages at `/`, for people who have a spreadsheet and a browser."""
