@@ -116,11 +116,12 @@ def _on_zone(wall: IntArray, values: FloatArray, clock: Clock) -> Stamps:
         )
         finding = Finding(code="stamps_do_not_fit_zone", message=message, at=at)
         return Stamps(Clock.fixed(standard), wall - standard, np.ones(len(wall), bool), findings=[finding])
-    message = (
-        f"{(~exists).sum()} stamps from {at} name times that {clock.zone} skips. {(~exists & ~clash).sum()} were moved "
-        f"past the clock change, and {clash.sum()} that would double another reading were left out "
-        f"(their values add up to {np.nansum(values[clash]):.10g}). Check `timezone`."
-    )
+    message = f"{(~exists).sum()} stamps from {at} name times that {clock.zone} skips. Check `timezone`."
+    if moved := (~exists & ~clash).sum():
+        message += f" {moved} were moved past the clock change."
+    if clash.any():
+        total = np.nansum(values[clash].clip(-1e300, 1e300))
+        message += f" {clash.sum()} would double other readings and were left out; they add up to {total:.10g}."
     return Stamps(clock, instants, ~clash, unreported, [Finding(code="stamps_do_not_fit_zone", message=message, at=at)])
 
 

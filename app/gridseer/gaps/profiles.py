@@ -13,6 +13,7 @@ from gridseer.gaps.runs import Runs
 REACH_DAYS = 60
 BLOCK_DAYS = 128  # weights are built a block at a time, so that memory grows with the days and not their square
 LIKE_DAYS = 3
+OTHER_KIND = 1e-4
 IDLE_WINDOW_DAYS, IDLE_EVIDENCE = 29, 4
 
 
@@ -136,7 +137,7 @@ def _weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours,
     lag = np.abs(np.arange(rows.start, rows.stop)[:, None] - np.arange(near.start, near.stop))
     lags, like = np.arange(lag.max() + 1), days.like
     # Days of another kind keep a little weight, and take over where no day of the right kind has a reading.
-    same_type = (days.working[rows, None] == days.working[near]) + 0.01
+    same_type = (days.working[rows, None] == days.working[near]) + OTHER_KIND
     kinds = {"any": 1.0, "type": same_type, "like": (like[rows, None] == like[near]) + 0.01 * same_type}
     in_reach = (lags > 0) & (lags <= REACH_DAYS)
     return np.stack([(in_reach / (1 + (lags / width) ** 2) ** 1.5)[lag] * kinds[kind] for kind, width in neighbours])

@@ -47,7 +47,7 @@ class Pace:
 
     def allowed(self, steps: IntArray) -> FloatArray:
         """The most that it could plausibly advance."""
-        return self.peak * (3.0 + steps)
+        return self.peak * (3.0 + steps) * (1 if self.evidence >= FEWEST_RATES else 3)
 
     def small_drop(self, reading: float) -> float:
         return min(max(2 * self.peak, self.mean * self.steps_per_day, 1e-4 * abs(reading)), abs(reading) / 2)
@@ -110,7 +110,7 @@ class _Scan:
     def explain_leaps(self) -> None:
         """Flag rises that no load explains and that the dial never takes back."""
         at, pace = np.flatnonzero(self.trusted), self.pace
-        if pace.evidence < FEWEST_RATES:
+        if pace.evidence < 2:
             return
         rises, allowed = np.diff(self.dial[at]), pace.allowed(np.diff(self.times[at]))
         steep = np.r_[False, rises > allowed, False]
@@ -163,7 +163,7 @@ class _Scan:
         high, low, pace = self.dial[before], self.dial[at], self.pace
         capacity, steps = float(_capacity(high)), self.times[at] - self.times[before]
         # Over a long outage the peak rate would excuse any exchange, so the mean rate bounds it too.
-        plausible = min(float(pace.allowed(steps)), 4 * pace.peak + 3 * pace.mean * steps)
+        plausible = min(float(pace.allowed(steps)), float(pace.allowed(np.array(1))) + 3 * pace.mean * steps)
         return bool(low >= 0 and low + capacity - high <= min(plausible or capacity / 100, capacity / 2))
 
     def _distrust(self, at: IntArray, flag: Flag) -> None:

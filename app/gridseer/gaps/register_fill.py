@@ -140,7 +140,7 @@ def _paths(
 def _round_between(path: FloatArray, lowest: FloatArray, highest: FloatArray, decimals: int | None) -> FloatArray:
     """Round to places that lie between the anchors. Where none does, the opening reading stands."""
     if decimals is None:
-        return path
+        return without_float_noise(path, float(np.abs(path).max())).clip(lowest, highest)
     unit, rounded = 10.0**-decimals, path.round(decimals)
     rounded = (rounded + unit * (rounded < lowest) - unit * (rounded > highest)).round(decimals)
     return np.where((rounded < lowest) | (rounded > highest), lowest, rounded)

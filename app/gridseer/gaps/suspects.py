@@ -9,11 +9,13 @@ from gridseer.gaps.runs import Runs
 
 ABSURD = 1e18  # beyond any meter in any unit: an error code such as the largest float
 SPIKE_LEAP, GROSS_LEAP = 2.5, 25
-LONGEST_SPIKE_STEPS = 3
+LONGEST_SPIKE_STEPS = 2
 FEWEST_FOR_SPIKES = 20
 SHORTEST_STUCK_SECONDS, SHORTEST_STUCK_STEPS = 3 * HOUR_SECONDS, 6
 SHORTEST_ZEROS_SECONDS, SHORTEST_ZEROS_STEPS = 6 * HOUR_SECONDS, 3
 RARE_NEGATIVE_SHARE = 0.002
+NEARLY_ALWAYS = 0.8
+MAX_RUN_FAULTS = 50
 
 
 def find_suspects(values: FloatArray, days: Days) -> CodeArray:
@@ -51,12 +53,14 @@ def looks_like_register(values: FloatArray) -> bool:
 
 def _spikes(sizes: FloatArray) -> BoolArray:
     """A peaky household's largest readings form a ladder with no rung missing. A fault stands far above the top."""
-    rungs = min(max(3, len(sizes) // 100), len(sizes) // 4)
-    ordered = np.sort(sizes)
+    ordered = np.sort(sizes[sizes > 0])
+    if len(ordered) < 4:
+        return np.zeros(len(sizes), bool)
+    rungs = min(max(3, len(ordered) // 100), len(ordered) // 4)
     top, median = ordered[-rungs - 1 :], ordered[len(ordered) // 2]
-    leaps = np.diff(top) / np.where(top[:-1] > 0, np.maximum(1.25 * top[:-1] - median, 1e-200), np.inf)
+    leaps = np.diff(top) / np.maximum(1.25 * top[:-1] - median, 1e-200)
     spikes = sizes >= top[1:][leaps > GROSS_LEAP].min(initial=np.inf)
-    if len(sizes) >= FEWEST_FOR_SPIKES:
+    if len(ordered) >= FEWEST_FOR_SPIKES:
         # A load that stays high for a while, such as a car charging, is real.
         high = Runs.of(sizes >= top[1:][leaps > SPIKE_LEAP].min(initial=np.inf))
         spikes[high.where(high.lengths <= LONGEST_SPIKE_STEPS).members] = True
@@ -74,27 +78,27 @@ def _stray_negatives(known: FloatArray) -> BoolArray:
 
 def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, shortest: int) -> Runs:
     """Keep the runs of one value that are long for this meter, and fall where its other days read otherwise."""
-    lengths = np.sort(runs.lengths)
-    habitual = lengths[-max(3, len(known) * days.step_seconds // (30 * DAY_SECONDS)) :][0] if len(lengths) >= 3 else 0
-    unusual = runs.lengths >= max(shortest, 2 * habitual)
-    if len(lengths) >= 3 and not unusual.any():
-        # A few long faults must not pass for a habit: they stand far above all the other runs.
-        rare = np.flatnonzero(lengths[1:] >= np.maximum(shortest, 4 * lengths[:-1]))
-        rare = rare[rare >= len(lengths) - 1 - max(4, len(lengths) // 10)]
-        unusual = runs.lengths > lengths[rare].min(initial=lengths[-1])
-    row, time_of_day = np.divmod(cells, days.per_day)
-    time_of_week = days.weekday[row] * days.per_day + time_of_day
+    # As with spikes: the few longest are faults if they leap above the rest, and else a habit.
+    few = min(max(5, len(known) * days.step_seconds // (7 * DAY_SECONDS)), MAX_RUN_FAULTS)
+    top = np.sort(np.append(runs.lengths, 1))[-few - 1 :]
+    unusual = runs.lengths >= max(shortest, top[1:][top[1:] >= 2 * top[:-1]].min(initial=len(known) + 1))
     for run in np.flatnonzero(unusual):
-        inside = np.zeros(len(known), bool)
-        inside[runs.starts[run] : runs.ends[run]] = True
-        differs = known != known[runs.starts[run]]
-        weekly, daily = (_share_elsewhere(differs, inside, times) for times in (time_of_week, time_of_day))
-        surprise = np.where(np.isnan(weekly), np.nan_to_num(daily), weekly)[~days.holiday[row[inside]]]
-        unusual[run] = surprise.sum() >= 0.75 * shortest
+        unusual[run] = _surprising_steps(known, slice(runs.starts[run], runs.ends[run]), cells, days) >= 0.6 * shortest
     return runs.where(unusual)
 
 
-def _share_elsewhere(marked: BoolArray, inside: BoolArray, times: IntArray) -> FloatArray:
-    """For each step inside, the share of marked steps outside at the same time; NaN where there is none."""
-    counts = np.bincount(times, ~inside)
-    return (np.bincount(times, marked) / np.where(counts > 0, counts, np.nan))[times[inside]]
+def _surprising_steps(known: FloatArray, run: slice, cells: IntArray, days: Days) -> int:
+    """Count a run's steps at whose time the meter's like days nearly always read something else."""
+    differs, outside = known != known[run.start], np.ones(len(known), bool)
+    outside[run] = False
+    if not differs.any():
+        return 0
+    row, time_of_day = np.divmod(cells, days.per_day)
+    shares = []
+    for group in (days.like - days.like.min(), days.working):
+        times = group[row] * days.per_day + time_of_day
+        counts = np.bincount(times, outside)
+        shares.append((np.bincount(times, differs) / np.where(counts > 0, counts, np.nan))[times[run]])
+    # With no like day to compare, a value is surprising only if it is rare on this meter.
+    share = np.nan_to_num(np.fmin(*shares), nan=differs.sum() / outside.sum())
+    return int((share >= NEARLY_ALWAYS).sum())

@@ -53,6 +53,7 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
     # No trial can be longer than the history allows.
     lengths = np.minimum(gaps.lengths, max(known.sum() // FOLDS, 1))
     classes, trials = length_class(lengths), None
+    known[np.flatnonzero(known)[[0, -1]]] = False  # so that every trial has a reading on both sides
     for group in np.unique(classes):
         alike = np.flatnonzero(classes == group)
         typical = alike[np.argsort(lengths[alike], kind="stable")[len(alike) // 2]]
@@ -63,7 +64,7 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
             if trials and _is_enough(trials, group, int(lengths[alike].sum())):
                 break
             hidden = known & (folds == fold)
-            if 0 < hidden.sum() < known.sum():
+            if hidden.any():
                 trial = sample(np.where(hidden, np.nan, load), Runs.of(hidden))
                 trials = trials.joined(trial) if trials else trial
     return trials

@@ -1,0 +1,67 @@
+"""Generated meters for the gap-fill tests."""
+
+import numpy as np
+import pandas as pd
+
+from gridseer.gaps.fill import fill_readings
+from gridseer.gaps.filled import Status
+from gridseer.gaps.options import FillOptions
+from gridseer.readings import Readings
+
+METHODS = ["auto", "lowess", "linear", "like_day", "vee"]
+MONDAY = "2026-01-05"
+DAY = 48
+
+
+def office(days=28, seed=0, noise=0.05):
+    """Half-hourly load that is high on weekdays by day, with errors that persist for a few steps."""
+    steps = np.arange(days * DAY)
+    open_hours = np.exp(-(((steps % DAY - 26) / 8) ** 2)) * (steps // DAY % 7 < 5)
+    drift = np.convolve(np.random.default_rng(seed).normal(0, noise / 2, len(steps)), np.ones(4), "same")
+    return ((2 + 8 * open_hours) * np.exp(drift)).round(3)
+
+
+def household(days=28, seed=0):
+    """A low base load with kettles and ovens on top."""
+    rng, steps = np.random.default_rng(seed), np.arange(days * DAY)
+    awake = 0.03 + 0.25 * np.exp(-(((steps % DAY - 38) / 5) ** 2))
+    return (rng.gamma(8, 0.01, len(steps)) + (rng.random(len(steps)) < awake) * rng.gamma(2, 0.4, len(steps))).round(3)
+
+
+def solar(days=28, seed=0):
+    steps = np.arange(days * DAY)
+    weather = np.repeat(np.random.default_rng(seed).uniform(0.3, 1.5, days), DAY)
+    return (np.maximum(np.cos((steps % DAY - 25) * np.pi / 24) - 0.3, 0) * weather).round(3)
+
+
+def dial(load, start=5000.0):
+    return (start + np.r_[0, np.cumsum(load)]).round(3)
+
+
+def without(values, *places):
+    values = np.array(values, float)
+    for place in places:
+        values[place] = np.nan
+    return values
+
+
+def readings(values, start=MONDAY, freq="30min", stamps=None, meter_id="m", **fields):
+    stamps = pd.date_range(start, periods=len(values), freq=freq) if stamps is None else pd.DatetimeIndex(stamps)
+    return Readings(meter_id, stamps.to_numpy("datetime64[s]"), np.array(values, float), **fields)
+
+
+def fill(values, kind="interval", **options):
+    meter = values if isinstance(values, Readings) else readings(values)
+    return fill_readings(meter, FillOptions(kind=kind, **options))
+
+
+def codes(filled):
+    return [finding["code"] for finding in filled.findings]
+
+
+def estimated(filled):
+    return filled.status == Status.ESTIMATED
+
+
+def rmse(filled, truth):
+    return np.sqrt(np.mean((filled.values - truth)[estimated(filled)] ** 2))
