@@ -31,6 +31,7 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z)?)?", re.ASCII)
+_WHOLE_HOUR = re.compile(r"(\d{4}[-/年]\d\d?[-/月]\d\d?日?)[ t](\d\d?)[h时]?", re.ASCII)
 _YEAR_FIRST = re.compile(r"([12]\d{3}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?([12]\d{3}|\d\d)", re.ASCII)
@@ -65,6 +66,8 @@ def split_stamp(text: str) -> tuple[str, Clock | None]:
     compact = _COMPACT.fullmatch(text)
     if compact and compact[4]:
         text = f"{text[:8]} {compact[4]}:{compact[5]}:{compact[6] or '00'}{compact[7] or ''}"
+    if whole_hour := _WHOLE_HOUR.fullmatch(text):
+        text = f"{whole_hour[1]} {whole_hour[2]}:00"
     found = _CLOCK.search(text)
     clock = _clock(found) if found else None
     return (text[: found.start()].rstrip(" -,"), clock) if found and clock else (text, None)

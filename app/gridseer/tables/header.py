@@ -63,6 +63,8 @@ def content_of(cell: object) -> Content:
 def text_of(cell: object) -> str:
     """A cell as a name or an identifier; a sheet holds meter 1234 as 1234.0."""
     text = " ".join(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).split())
+    if text.startswith("'") and text[1:].isdigit():  # how portals keep a spreadsheet from rounding an identifier
+        return text[1:]
     return tidy(text) if text.startswith('="') else text.lstrip("\ufeff")
 
 

@@ -52,6 +52,14 @@ ONE_SERIES = {
         "ES1|Consumo_kWh|kWh",
     ),
     "date in parts": (lines("Year,Month,Day,Hour,kWh", rows("{t.year},{t.month},{t.day},{t.hour},{v}")), "meter||kWh"),
+    "dotted clock": (lines("Datum;Tid;kWh", rows("{t:%F};{t:%H.%M};{c}")), "meter||kWh"),
+    "hour ranges": (lines("Datum;Uur;kWh", rows("{t:%F};{t:%H}-{e:%H};{c}")), "meter||kWh"),
+    "whole hours": (lines("time,kWh", rows("{t:%F %H},{v}")), "meter||kWh"),
+    "days with am and pm": (
+        lines(",".join(["Date", *(f"{t:%I %p} kWh Usage" for t in TIMES[:24])]), day_rows("{t:%F},{v}")),
+        "meter||kWh",
+    ),
+    "holder and number": (lines("Account Holder,Account Number,time,kWh", rows("A B,'01,{t},{v}")), "01||kWh"),
     "compact": (lines("date,time,kWh", rows("{t:%Y%m%d},{t:%H%M},{v}")), "meter||kWh"),
     "clock ranges": (lines("Datum;Zeit;kWh", rows("{t:%d.%m.%Y};{t:%H:%M}-{e:%H:%M};{c}")), "meter||kWh"),
     "American": (

@@ -55,3 +55,8 @@ def test_an_unknown_mark_that_also_stands_beside_energy_leaves_a_gap_and_a_findi
 def test_the_callers_own_marks():
     assert last_reading("2,Q7", estimated_marks=["Q7"]) == (2, Quality.ESTIMATED)
     assert np.isnan(last_reading("-999,OK", missing_marks=["-999"])[0])
+
+
+def test_words_in_other_columns_are_no_marks():
+    (readings,) = read(lines("time,zone,street,kWh", rows("{t},EST,Fault Street,{v}"))).readings
+    assert readings.quality is None

@@ -66,7 +66,7 @@ def find_layout(columns: list[Column], options: MeterFileOptions, kind: Kind | N
     layout.values = list(timing.slots) or _find_values(layout, list(dict.fromkeys(chosen)), free, kind)
     if not timing.slots and not layout.meter and not layout.channels:
         described = sum(describes_readings(column.label) or not column.written for column in layout.values)
-        by_names = 2 * described < len(layout.values)
+        by_names = 2 * described < len(layout.values) and (len(layout.values) > 1 or not unit_of(layout.values[0]))
         layout.columns_are_meters = by_names if options.layout is None else options.layout == "meter_columns"
     layout.findings.insert(0, _description(layout))
     return layout
@@ -117,7 +117,9 @@ def _find_labels_by_repeats(layout: Layout, free: list[Column], has_values: bool
 
 
 def _counts_through_a_day(column: Column) -> bool:
-    return column.content == Content.NUMBER and len(column.numbers) >= 23 and bool(column.numbers.max() <= 2400)
+    if column.content == Content.TEXT:
+        return column.cells.nunique() in (24, 25, 48, 50, 96, 100) and all(text[0].isdigit() for text in column.texts)
+    return len(column.numbers) >= 23 and bool(column.numbers.max() <= 2400)
 
 
 def _find_values(layout: Layout, chosen: list[Column], free: list[Column], kind: Kind | None) -> list[Column]:

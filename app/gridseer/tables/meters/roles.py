@@ -84,10 +84,11 @@ def holds_marks(column: Column, options: MeterFileOptions) -> bool:
     if holds_readings(column):
         is_flag = len(distinct) < 10 and all(text.isalnum() for text in distinct) and not unit_in(column.name)
         return is_flag and not words.ENERGY.within(column.name)
-    marks = {mark_of(text, options, column.name) for text in distinct if len(text) > 2}
+    marks = {mark_of(text, options, column.name) for text in distinct if len(text) > 3 or not text.isascii()}
     if words.CHANNEL.within(column.name) and any(unit_in(text) or words.ENERGY.within(text) for text in distinct):
         return False
-    known = Mark.UNKNOWN not in marks and bool(marks - {Mark.PLAIN})
+    # Under an unknown name, marks must be known ones and change from row to row, unlike "Fault Street".
+    known = Mark.UNKNOWN not in marks and bool(marks - {Mark.PLAIN}) and column.cells.nunique() > 1
     return known or words.STATUS.within(column.name)
 
 

@@ -15,7 +15,7 @@ from gridseer.findings import Finding
 from gridseer.tables.header import text_of
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook
 from gridseer.tables.meters.sample import Column
-from gridseer.tables.meters.timing import SHEET_MIDNIGHTS, Timing
+from gridseer.tables.meters.timing import SHEET_MIDNIGHTS, Timing, loose_clock
 
 # The columns of a matrix of stamps. Each is ABSENT where the cells don't give it.
 DAY, CLOCK, END_DAY, END_CLOCK, OFFSET = range(5)
@@ -102,7 +102,8 @@ class Stamper:
             if is_missing(cells[1]):
                 return ""
             day = split_stamp(tidy(self._from_number(cells[0])).lower())[0]
-            clock = SHEET_MIDNIGHTS.get(cells[1][:10]) or self._from_number(cells[1], is_clock=True)
+            clock = SHEET_MIDNIGHTS.get(cells[1][:10]) or (self._timing.has_loose_clock and loose_clock(cells[1]))
+            clock = clock or self._from_number(cells[1], is_clock=True)
             return f"{day} {' to '.join(filter(None, split_period(tidy(clock).lower())))}".strip()
         return self._from_number(cells[0]) if cells else ""
 
@@ -112,13 +113,10 @@ class Stamper:
         number, step = to_number(text.replace(",", ".")), self._timing.numbered_step_seconds
         if step and number <= 300:
             return f"#{int(number + 1 - self._timing.first_number) * step}"
+        if is_clock and number < 1:  # a sheet's fraction of a day
+            return "{}:{:02}".format(*divmod(round(number * DAY_SECONDS / 60), 60))
         if is_clock:
-            seconds = round(number * DAY_SECONDS)
-            return (
-                f"{seconds // 3600}:{seconds // 60 % 60:02}"
-                if number < 1
-                else f"{number // 100:.0f}:{number % 100:02.0f}"
-            )
+            return f"{text[:-2] or 0}:{text[-2:]:0>2}"
         dates = dates_from_numbers(np.array([number]))
         if dates is None:
             return text

@@ -16,7 +16,8 @@ from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.sample import Column, named
 
 _COMPACT_CLOCK = re.compile(r"[a-z_ ]{0,6}([01]\d|2[0-4])[_h]?([0-5]\d)")
-_CLOCK_IN_NAME = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?")
+_CLOCK_IN_NAME = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\b\d\d? ?[ap]m\b")
+_LOOSE_CLOCK = re.compile(r"(\d\d?)\.([03]0|[14]5)|(\d\d?) ?- ?\d\d?", re.ASCII)
 SHEET_MIDNIGHTS = {"1899-12-30": "00:00", "1899-12-31": "00:00", "1900-01-01": "24:00"}
 _STEPS_BY_COUNT = ((25, 3600), (50, 1800), (100, 900), (150, 600), (300, 300))
 
@@ -30,6 +31,7 @@ class Timing:
     slots: dict[Column, str] = field(default_factory=dict)
     numbered_step_seconds: int | None = None  # where the intervals of a day are numbered
     first_number: int = 1
+    has_loose_clock: bool = False  # such as 14.30 or 14-15
     named_as_end: bool = False
     in_utc: bool = False
     others: list[Column] = field(default_factory=list)  # further columns about time, which hold no readings
@@ -67,6 +69,12 @@ def find_timing(columns: list[Column], options: MeterFileOptions) -> Timing:
 def _add_time_of_day(timing: Timing, clocks: list[Column], rest: list[Column], options: MeterFileOptions) -> None:
     if options.layout in (None, "day_rows") and not options.time_column and _add_slots(timing, rest, options):
         return
+    named_as_time = clocks[:1] or [c for c in rest if words.HOUR.within(c.name) or words.TIME.within(c.name)]
+    for column in named_as_time:
+        if column.texts and all(map(loose_clock, column.texts)):
+            timing.start.append(column)
+            timing.has_loose_clock = True
+            return
     if clocks and clocks[0].content != Content.NUMBER:
         timing.start.append(clocks[0])
         return
@@ -132,13 +140,19 @@ def _add_end(timing: Timing, days: list[Column], clocks: list[Column]) -> None:
         timing.end = end_days + end_clocks
 
 
+def loose_clock(text: str) -> str:
+    """A time written as 14.30, or an hour as 14-15, in the usual form; empty for anything else."""
+    found = _LOOSE_CLOCK.fullmatch(text)
+    return f"{found[1] or found[3]}:{found[2] or '00'}" if found else ""
+
+
 def _clock_in(name: str) -> str:
     text = tidy(name).lower()
     if text[:10] in SHEET_MIDNIGHTS:
         return SHEET_MIDNIGHTS[text[:10]]
     if compact := _COMPACT_CLOCK.fullmatch(text):
         return f"{compact[1]}:{compact[2]}"
-    clocks = _CLOCK_IN_NAME.findall(text)
+    clocks = _CLOCK_IN_NAME.findall(text) or list(filter(None, [loose_clock(text)]))
     return "-".join(clocks[:2]) if clocks and not read_day(split_stamp(text)[0]) else ""
 
 

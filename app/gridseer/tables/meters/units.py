@@ -19,7 +19,7 @@ _SPELT_OUT = {
 }
 _PREFIXES = {"": "", "k": "k", "m": "M", "g": "G"}
 _BASES = {"wh": "Wh", "varh": "varh", "vah": "VAh", "w": "W", "var": "var", "va": "VA"}
-_POWER_WORDS = words.Words("power demand leistung vermogen puissance potenza potencia 功率")
+_POWER_WORDS = words.Words("power demand leistung vermogen puissance potenza potencia max min avg mean 功率")
 
 
 def unit_in(text: str) -> str:

@@ -60,12 +60,14 @@ METER = (
         "client* kunde* station* feeder* 户号 用户 客户 台区",
     ),
 )
-NOT_METER = Words("type *typ model class status address reading* read value constant multiplier 类型 地址 状态 示数")
+NOT_METER = Words(
+    "type *typ holder model class status address reading* read value constant multiplier 类型 地址 状态 示数"
+)
 CHANNEL = Words(
     "channel* kanal canal register* registre suffix direction richting richtung sens flow obis* type typ tipo",
     "category consumption_surplus_generation measurement variable 通道 方向 数据类型 数据项 类别",
 )
-NOT_CHANNEL = Words("meter_type tariff_type rate_type day_type customer* account*")
+NOT_CHANNEL = Words("meter_type device_type tariff_type rate_type day_type customer* account*")
 STATUS = Words(
     "*status* quality qualit* kwaliteit kvalitet laatu calidad estado stato statut etat flag* valid* note* remark*",
     "comment* event* opmerking* bemerkung* metodo_obtencion read_type reading_type estimat* geschat geschatzt",
@@ -75,7 +77,7 @@ ESTIMATE_FLAG = Words("estimat* geschat geschatzt ersatzwert substitut* 估算")
 VALID_FLAG = Words("valid validated actual real")
 UNIT_COLUMN = Words("units? uom unit_of_measure* eenheid *einheit unite unidad* unita *enhed *enhet yksikko* 单位")
 
-TIME = Words("time *stamp horodat* date datum *zeit* tijd* 时间 日期")
+TIME = Words("time *stamp horodat* date datum *zeit* tijd* tid aika cas 时间 日期")
 UTC = Words("utc gmt")
 START = Words("start* from begin* van vanaf von ab debut inicio desde inizio dal fra fran alku* od 开始 起始")
 END = Words(
@@ -92,11 +94,14 @@ MINUTE = Words("minute min minuto minuut 分钟")
 PERIOD = Words("period periodo settlement_period trading_period interval interval_n(?:o|umber) slot hh 时段 点号")
 SLOT_PREFIX = Words("[hpqrtv] he hh hr hour hora uur ora period int interval slot point value kwh? 第 点 时 功率 电量")
 
-VALUE = Words("value values waarde wert messwert valeur valor valore volume quantity amount maengde maara 值 数值")
+VALUE = Words(
+    "value values waarde wert messwert valeur valor valore volume quantity amount wartosc", "maengde maara 值 数值"
+)
 ENERGY = Words(
     "consum* consom* usage use *verbruik* *verbrauch* forbru* kulutus zuzycie energ* electric* stroom strom load",
     "demand power leistung vermogen puissance poten* import* export* deliver* receiv* generat* produ* net afname",
     "injec* inyec* *levering bezug einspeis* lieferung erzeugung feed_in offtake prelev* immess* activ* ativa",
+    "pobor oddanie 使用量",
     "reactiv* reading* read *stand index total totaal 电量 电能 功率 负荷 用电 有功 无功 示数 示值 读数",
 )
 REGISTER = Words(
@@ -112,7 +117,8 @@ PRICE = Words(
 OTHER_QUANTITY = Words(
     "temp temperat* humid* weather wind_speed volt* spann* tension current intensity amp amps hz frequen* pf",
     "power_factor cos duration dauer length interval resolution multiplier factor ratio capacity post_code zip",
-    "year month week weekday day_of_week holiday count row unnamed version co2 percent* lat latitude lon longitude",
+    "year month days? week weekday day_of_week holiday count row unnamed version co2 percent*",
+    "lat latitude lon longitude",
     "charges? 温度 湿度 电压 电流 功率因数 倍率 序号 容量 频率",
 )
 TARIFF = Words(
