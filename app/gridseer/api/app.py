@@ -22,6 +22,7 @@ from gridseer.api import (
     models,
     online_rate,
     project_cost,
+    reports,
 )
 from gridseer.api.guard import Guard
 from gridseer.api.observer import Observer
@@ -39,6 +40,7 @@ ROUTERS = (
     datasets,
     jobs,
     models,
+    reports,
     health,
     metrics,
 )

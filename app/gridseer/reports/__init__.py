@@ -1,1 +1,5 @@
-"""Pages and plots for people. Importing any module but `words` and `verdicts` loads matplotlib."""
+"""Pages and plots for people.
+
+Import these modules when a page is first asked for, as they load matplotlib. They import the records' types for
+checking only, since the modules that define those load scikit-learn.
+"""

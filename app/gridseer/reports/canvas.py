@@ -11,10 +11,12 @@ from io import StringIO
 from typing import Any, Literal, NamedTuple
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from gridseer.reports.words import FONT_PX, fitted, width_px
 
@@ -40,6 +42,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.left": False,
     "axes.formatter.useoffset": False,
+    "path.simplify": False,  # it would drop the strokes of `dots`
     "grid.color": LINE,
     "lines.linewidth": 1.6,
     "lines.markeredgewidth": 0,
@@ -94,6 +97,13 @@ def plot(
     return Markup('<div class="plot">{}</div>').format(Markup().join(parts))
 
 
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, size_px: float = 4.5) -> None:
+    """Draw a scatter as strokes of no length with round ends, which take a third of the bytes of markers."""
+    strokes = np.column_stack([x, y]).astype(float).repeat(3, axis=0)
+    strokes[2::3] = np.nan
+    axes.plot(*strokes.T, color=colour, linewidth=size_px, solid_capstyle="round", alpha=0.75, snap=False)
+
+
 def _frame(figure: Figure, axes: Axes, x_title: str, y_title: str) -> None:
     """Leave room for the labels. A layout engine would measure them in the wrong font, and double the time."""
     if not axes.axison:
@@ -115,5 +125,5 @@ def _shapes(figure: Figure) -> Markup:
     FigureCanvasSVG(figure).print_svg(document)  # type: ignore[no-untyped-call]
     text = document.getvalue()
     shapes = re.sub(r'<g id="\w+"', "<g", text[text.index('<g id="figure_1"') : text.rindex("</svg>")])
-    shapes = re.sub(r"<(?:path|use) [^>]+", lambda tag: re.sub(r"(\.\d\d)\d+", r"\1", tag[0]), shapes)
+    shapes = re.sub(r"<(?:path|use) [^>]+", lambda tag: re.sub(r"(?<=\d)(\.\d\d)\d+", r"\1", tag[0]), shapes)
     return Markup(re.sub(r"\s*\n\s*", " ", shapes))  # matplotlib has escaped the text

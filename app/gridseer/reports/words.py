@@ -38,6 +38,11 @@ def percent(value: float) -> str:
     return f"{number(value, 3 if 10 <= abs(value) < 20 else 2)}\N{NO-BREAK SPACE}%"
 
 
+def points(error: float) -> str:
+    """Write an error in points of the rate, where less than 0.0001 is nothing."""
+    return number(round(error, 4), 3 if error >= 1 else 2)
+
+
 def share(fraction: float) -> str:
     return f"{100 * fraction:.0f}\N{NO-BREAK SPACE}%"
 

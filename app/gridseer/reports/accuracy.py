@@ -1,0 +1,96 @@
+"""Held-out estimates beside what really happened."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, Key, dots, plot
+from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
+from gridseer.reports.words import OWN_NAME, share
+
+if TYPE_CHECKING:
+    from gridseer.online_rate import records
+    from gridseer.project_cost import scores
+    from gridseer.project_cost.record import HeldOutRecord
+
+# Bounds and outcomes are recorded to six digits.
+ROUNDING = 1e-5
+
+
+def predicted_against_actual(held_out: HeldOutRecord | records.HeldOut, quantity: str, log: bool) -> Markup:
+    actual, predicted = np.array(held_out["actual"]), np.array(held_out["predicted"])
+    inside = (held_out["lower"] <= actual * (1 + ROUNDING)) & (actual * (1 - ROUNDING) <= held_out["upper"])
+    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+
+    def paint(axes: Axes, width: int) -> None:
+        axes.plot(ends, ends, color=GREY, linewidth=1)
+        dots(axes, actual[inside], predicted[inside], BLUE)
+        dots(axes, actual[~inside], predicted[~inside], ORANGE)
+        for axis in (axes.xaxis, axes.yaxis):
+            (log_scale if log else linear_scale)(axis)
+
+    legend = [Key("Inside its 80 % bounds", BLUE, "dot"), Key("Outside", ORANGE, "dot")]
+    x_title, y_title = f"Actual {quantity}", f"Estimated {quantity}"
+    return plot("Estimated against actual", paint, 280, legend=legend, x_title=x_title, y_title=y_title)
+
+
+def coverage(levels: Sequence[records.Coverage | scores.Coverage]) -> Markup:
+    promised, held = 100 * np.array([(one["level"], one["covered"]) for one in levels]).T
+
+    def paint(axes: Axes, width: int) -> None:
+        places = np.arange(len(levels))
+        axes.bar(places, held, 0.62, color=PALE_BLUE)
+        axes.hlines(promised, places - 0.38, places + 0.38, color=INK, linewidth=1.6)
+        for place, one in enumerate(levels):
+            axes.text(place, 5, share(one["covered"]), ha="center", size=11)
+        axes.set_xticks(places, [share(one["level"]) for one in levels])
+        axes.set_ylim(0, 102)
+        linear_scale(axes.yaxis, " %")
+
+    legend = [Key("Held", PALE_BLUE, "area"), Key("Promised", INK)]
+    return plot("How often the bounds held", paint, 230, legend=legend, x_title="Level of the bounds")
+
+
+def cost_curves(actual: Sequence[float], estimates: dict[str, list[float]]) -> dict[str, Markup]:
+    """Return a plot for each model, all on one scale, with the projects in the order of their cost."""
+    order, ranks = np.argsort(actual), np.arange(1, len(actual) + 1)
+    everything = np.array([actual, *estimates.values()])
+
+    def curve(name: str) -> Markup:
+        def paint(axes: Axes, width: int) -> None:
+            axes.plot(ranks, np.take(estimates[name], order), color=_colour(name), linewidth=1)
+            axes.plot(ranks, np.take(actual, order), color=INK)
+            axes.update_datalim([(1, everything.min()), (1, everything.max())])
+            linear_scale(axes.xaxis, whole=True)
+            log_scale(axes.yaxis)
+
+        return plot(f"{name}: estimates beside actual costs", paint, 160)
+
+    return {name: curve(name) for name in estimates}
+
+
+def rate_curves(held_out: records.HeldOut, estimates: dict[str, list[float]]) -> dict[str, Markup]:
+    """Return a plot for each model, all on one scale."""
+    days, actual = day_numbers(held_out["dates"]), held_out["actual"]
+    everything = np.array([actual, *estimates.values()])
+
+    def curve(name: str) -> Markup:
+        def paint(axes: Axes, width: int) -> None:
+            axes.plot(days, actual, color=INK, linewidth=1)
+            axes.plot(days, estimates[name], color=_colour(name), linewidth=1.3)
+            axes.update_datalim([(days[0], everything.min()), (days[0], everything.max())])
+            time_scale(axes, width)
+            linear_scale(axes.yaxis, " %")
+
+        return plot(f"{name}: estimates beside the actual rate", paint, 160)
+
+    return {name: curve(name) for name in estimates}
+
+
+def _colour(name: str) -> str:
+    return BLUE if name == OWN_NAME else ORANGE

@@ -1,0 +1,47 @@
+"""A version's report: one page with no script and no outside asset. The templates hold its words and its order."""
+
+import threading
+from functools import lru_cache
+
+import orjson
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gridseer.registry.versions import VersionRecord
+from gridseer.reports import accuracy, backtests, inputs, learning, rows, verdicts, words
+
+REMEMBERED_PAGES = 8
+# The page states it too, so that it still holds for a saved copy.
+CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+
+_templates = Environment(
+    loader=PackageLoader("gridseer.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(
+    accuracy=accuracy, backtests=backtests, inputs=inputs, learning=learning, rows=rows, verdicts=verdicts
+)
+_templates.filters.update(
+    number=words.number,
+    percent=words.percent,
+    points=words.points,
+    share=words.share,
+    method_name=words.method_name,
+    fitted=words.fitted,
+)
+# Readers who ask for one page at the same time wait for a single rendering.
+_rendering = threading.Lock()
+
+
+def render_report(version: VersionRecord) -> str:
+    with _rendering:
+        return _render(orjson.dumps(version))
+
+
+@lru_cache(REMEMBERED_PAGES)
+def _render(version_json: bytes) -> str:
+    version = orjson.loads(version_json)
+    template = _templates.get_template(f"{version['task']}.html")
+    return template.render(version=version, record=version["record"], policy=CONTENT_POLICY, own_name=words.OWN_NAME)
