@@ -7,18 +7,27 @@ import pytest
 from gridseer.online_rate.examples import example_fleet
 from gridseer.online_rate.model import RateModel
 from gridseer.online_rate.options import ForecastOptions
-from tests.online_rate.fleets import codes, counted_fleet, district_fleet, model_of, rows_of, trained_example, values
+from tests.online_rate.fleets import (
+    codes,
+    counted_fleet,
+    district_fleet,
+    model_of,
+    rows_of,
+    trained_example,
+    trained_on,
+    values,
+)
 
 FLEET = district_fleet({"good": 0.995, "poor": 0.97, "fair": 0.985})
 
 
 @cache
-def model():
-    return model_of(FLEET)
+def trained():
+    return trained_on(FLEET)
 
 
 def forecast(history=FLEET, threshold=0.98):
-    return model().forecast(rows_of(history), ForecastOptions(threshold=threshold))
+    return RateModel(trained().payload).forecast(rows_of(history), ForecastOptions(threshold=threshold))
 
 
 def by_name(answer):
@@ -47,7 +56,9 @@ def test_each_district_can_have_its_own_threshold():
 def test_the_fleet_is_its_districts_weighed_by_size():
     answer = forecast()
     assert answer["meters_expected"] == 6_000
-    assert values(answer["forecasts"]) == pytest.approx((0.995 + 2 * 0.97 + 3 * 0.985) / 6, abs=0.002)
+    online = (FLEET["online_rate"] * FLEET["expected"]).groupby(FLEET["date"]).sum()
+    assert trained().record["data"]["rates"] == pytest.approx(online.to_numpy() / 60, abs=1e-4)
+    assert values(answer["forecasts"]) == pytest.approx(online.mean() / 6_000, abs=0.002)
 
 
 def test_total_rows_are_not_counted_as_a_district():

@@ -128,7 +128,7 @@ class TabulateUpload(Tabulation, MeterFileOptions, Form):
         fields = {name: key for name in table.frame.columns if (key := column_key(name)) in RosterEntry.model_fields}
         if unknown := [name for name in table.frame.columns if name not in fields]:
             raise InvalidInput(
-                f"`roster` has the column {unknown[0]!r}. Rename it to `group`, `installed` or `removed`, or delete it.",
+                f"`roster` has the column {unknown[0]!r}. Delete it, or name it `group`, `installed` or `removed`.",
                 "unknown_column",
             )
         entries = []

@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.cleaning import interpolate
 from gridseer.flow.learn import Learned, Plan
 from gridseer.online_rate.causes import forecast_causes
-from gridseer.online_rate.fit_forecast import fit_blend, fit_correction, recency
-from gridseer.online_rate.forecaster import Correction, Forecaster, Verdicts
+from gridseer.online_rate.fit_forecast import fit_blend, fit_correction
+from gridseer.online_rate.fit_spread import fit_spread, typical_volatility
+from gridseer.online_rate.forecaster import Correction, Forecaster
 from gridseer.online_rate.judge import judge
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.panel import Panel, gather
 from gridseer.online_rate.recent import Recent, look_back
-from gridseer.online_rate.spread import Spread, volatility
+from gridseer.online_rate.spread import volatility
 
 # Counted from the first day, so that adding or changing later days moves no earlier refit.
 # The first refit is a rehearsal: it gives the second something to judge by, and is not scored.
@@ -27,11 +27,7 @@ REFITS_AFTER_DAYS = (28, 49, 84, 140, 231, 371, 728, 1456, 2912, 5824)
 WARM_UP_DAYS = 7
 DISTRICTS_PER_DAY = 12
 REMEMBERED_DAYS = 730
-MOST_RUNS = 2_000
-RUNS_PER_CLASS = 300
-OTHER_CLASS_WEIGHT = 0.02
 FEWEST_RUN_DAYS = 40
-LEAST_VOLATILITY = 1e-5
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 SHARES = [0.5, *((1 - level) / 2 for level in LEVELS), *((1 + level) / 2 for level in LEVELS)]
 REFIT_ROWS, FINAL_ROWS = 900, 1_500
@@ -90,7 +86,7 @@ def _refit(walk: Walk, today: int, options: RateOptions, final: bool) -> Fitted:
     recent = walk.recent[past]
     known = recent.days[:, None] + np.arange(1, options.horizon_days + 1) <= today
     actual = np.where(known, walk.actual[past], np.nan)
-    typical = _typical_volatility(recent)
+    typical = typical_volatility(recent)
     blend = fit_blend(recent, actual, volatility(recent, typical))
     anchor = recent.ingredients @ blend.T
     if today == walk.refits[0]:
@@ -105,7 +101,8 @@ def _refit(walk: Walk, today: int, options: RateOptions, final: bool) -> Fitted:
     verdicts = judge(recent[tested], walk.anchor[tested], corrections[tested], actual[tested])
     # Until the backtest is long enough, the bounds also draw on the days that the first blend was fitted on.
     runs = tested if len(np.unique(recent.days[tested])) >= FEWEST_RUN_DAYS else np.arange(len(actual))
-    spread = _fit_spread(recent[runs], verdicts, walk.anchor[runs], corrections[runs], actual[runs], typical)
+    errors = actual[runs] - verdicts.combine(recent[runs], walk.anchor[runs], corrections[runs])
+    spread = fit_spread(recent[runs], errors, typical)
     served = correction if verdicts.learned_weights.any() else None
     return Fitted(Forecaster(blend, served, verdicts, spread), correction, learned, names)
 
@@ -123,28 +120,6 @@ def _plan(options: RateOptions, final: bool) -> Plan:
         linear=0.5,
     )
     return plan if final else replace(plan, rfe_repeats=min(options.rfe_repeats, 20), evaluations=8)
-
-
-def _typical_volatility(recent: Recent) -> float:
-    weights = recency(recent.days)
-    return max(float(weights @ recent.movement / (weights @ recent.movement_weight + 1e-12)), LEAST_VOLATILITY)
-
-
-def _fit_spread(
-    recent: Recent, verdicts: Verdicts, anchor: FloatArray, corrections: FloatArray, actual: FloatArray, typical: float
-) -> Spread:
-    errors = (actual - verdicts.combine(recent, anchor, corrections)) / volatility(recent, typical)[:, None]
-    known = (~np.isnan(errors)).sum(axis=1)
-    # The newest origins have seen only their first days, which would make the later ones look too certain.
-    rows = np.flatnonzero(known >= 0.7 * np.quantile(known, 0.75))
-    rows = np.sort(np.random.default_rng(0).permutation(rows)[:MOST_RUNS])
-    classes = min(len(np.unique(recent.series)), 1 + len(rows) // RUNS_PER_CLASS)
-    volatilities = volatility(recent, typical)[rows]
-    edges = np.quantile(volatilities, np.arange(1, classes) / classes)
-    in_class = np.searchsorted(edges, volatilities) == np.arange(classes)[:, None]
-    weights = recency(recent.days[rows]) * np.where(in_class, 1, OTHER_CLASS_WEIGHT)
-    runs = np.nan_to_num(interpolate(errors[rows].T).T)
-    return Spread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical)
 
 
 def _forecast(walk: Walk, fitted: Fitted, rows: slice) -> None:

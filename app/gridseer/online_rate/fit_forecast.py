@@ -11,6 +11,7 @@ from gridseer.online_rate.features import CALENDAR, RATES, cause_feature_names, 
 from gridseer.online_rate.forecaster import Correction
 from gridseer.online_rate.panel import Panel
 from gridseer.online_rate.recent import INGREDIENTS, Recent
+from gridseer.online_rate.trend import fit_trend
 
 MEMORY_HALF_LIFE_DAYS = 240
 FITTED_HORIZONS = np.array([1, 2, 3, 4, 5, 6, 7, 10, 14, 21, 28])
@@ -65,10 +66,7 @@ def fit_correction(
     """Select and tune on a sample of `rows` past errors. Also return what was learned, and its inputs' names."""
     origins, horizons = _sample(recent, actual, rows, plan.seed)
     errors = (actual - anchor)[origins, horizons]
-    if len(np.unique(recent.days[origins])) < FEWEST_ROWS:
-        return None
-    errors = _without_outages(errors)
-    if np.ptp(errors) < 1e-9:
+    if len(np.unique(recent.days[origins])) < FEWEST_ROWS or np.ptp(errors) < 1e-9:
         return None
     inputs = np.concatenate(
         [
@@ -79,7 +77,11 @@ def fit_correction(
     low, high = np.quantile(inputs, [0.002, 0.998], axis=0)
     inputs = inputs.clip(low, high)
     target_days = recent.days[origins] + horizons
-    offered = _worth_offering(inputs, errors, target_days)
+    offered = _worth_offering(inputs, _tamed(errors), target_days)
+    # A rare day that an input explains, such as a holiday, is no outage and keeps its size.
+    everything = np.ones(len(offered), dtype=bool)
+    explained = fit_trend(inputs[:, offered], errors, everything, ~everything, ~everything).predict(inputs[:, offered])
+    errors = explained + _tamed(errors - explained)
     names = np.array(feature_names(panel.causes))[offered].tolist()
     learned = learn(inputs[:, offered], errors, plan, _folds_by_week(target_days))
     chosen = [names[column] for column in learned.selected]
@@ -90,10 +92,11 @@ def fit_correction(
     return Correction(kernel_sum, causes, country, low[kept], high[kept]), learned, names
 
 
-def _without_outages(errors: FloatArray) -> FloatArray:
-    """Selection is by least squares, which a few outages would decide alone. Effects that recur keep their size."""
+def _tamed(errors: FloatArray) -> FloatArray:
+    """Selection is by least squares, which a few outages would decide alone."""
     low, high = np.quantile(errors, [0.04, 0.96])
-    return errors.clip(low - (high - low), high + (high - low))
+    reach = (high - low) or errors.std()
+    return errors.clip(low - reach, high + reach)
 
 
 def _sample(recent: Recent, actual: FloatArray, rows: int, seed: int) -> tuple[IntArray, IntArray]:

@@ -1,10 +1,5 @@
-"""Train the same-day estimate on the first half of the days, then on 70 %, then on all.
+"""Fit the same-day trends, and select and tune the SVR, on one stretch of days."""
 
-Each fit takes its choices and its bounds from how the one before it did on the days that followed. The 70 % fit is
-scored on the last 30 %, of which it has seen nothing, and the last fit is served.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,8 +8,7 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
 from gridseer.flow.learn import Learned, Plan, learn
-from gridseer.intervals import ErrorCurve
-from gridseer.online_rate.day_rows import DayRows, offered_terms, rows_as_sent, training_rows
+from gridseer.online_rate.day_rows import DayRows, offered_terms, training_rows
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.panel import Panel
 from gridseer.online_rate.same_day import SameDay, Term, Trend
@@ -22,14 +16,8 @@ from gridseer.online_rate.trend import fit_trend
 
 Form = Literal["linear", "shares", "learned_size", "none"]
 
-TRAINING_SHARES = (0.5, 0.7)
-SVR_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 MOST_SVR_ROWS = 1_200
 MOST_SIZE_TERMS = 70
-# The more flexible choice must cut the held-out error to this share of the plainer one's.
-CLEARLY_BETTER = 0.9
-NEARLY_EXACT = 0.2
-ROUNDING_ERROR = 1e-6
 
 
 @dataclass(frozen=True)
@@ -55,7 +43,8 @@ class Fit:
             "learned_size" if choice.learned_size and "learned_size" in self.trends else next(iter(self.trends), "none")
         )
 
-    def model(self, choice: Choice, errors: FloatArray) -> SameDay:
+    def model(self, choice: Choice) -> SameDay:
+        """It can predict, but has no bounds yet."""
         kernel_sum = replace(self.learned.kernel_sum, columns=self.svr_terms[self.learned.selected])
         model = SameDay(
             terms=self.terms,
@@ -66,48 +55,14 @@ class Fit:
             low=self.low,
             high=self.high,
             missing_spread=np.zeros(len(self.terms)),
-            error_quantiles=ErrorCurve.fit(errors).quantiles,
+            error_quantiles=np.empty(0),
         )
         return replace(
             model, low=np.where(used(model), self.low, -np.inf), high=np.where(used(model), self.high, np.inf)
         )
 
 
-@dataclass(frozen=True)
-class TrainedSameDay:
-    model: SameDay  # cut down to the terms it uses, the most telling first
-    final: Fit
-    form: Form
-    tested: Fit
-    tested_model: SameDay
-    test_rows: DayRows
-
-
-def train_same_day(
-    panel: Panel, group: str | None, options: RateOptions, progress: Callable[[float], None]
-) -> TrainedSameDay | None:
-    """Return None if the table has no cause to estimate from, or had none in the first half of its days."""
-    half, most = (int(panel.rated_days[int(share * len(panel.rated_days))]) for share in TRAINING_SHARES)
-    fits = []
-    for step, stop in enumerate((half, most, len(panel.rates))):
-        progress(step / 3)
-        fits.append(_fit(panel.between(0, stop), group, options, quick=step == 0))
-    early, tested, final = fits
-    if not (early and tested and final):
-        return None
-    early_rows, test_rows = (
-        rows_as_sent(panel.between(0, most), early.terms, half),
-        rows_as_sent(panel, tested.terms, most),
-    )
-    choice = _choose(early, early_rows, tested)
-    tested_model = tested.model(choice, _errors(early, choice, early_rows))
-    choice = _choose(tested, test_rows, final)
-    model = _trimmed(final.model(choice, _errors(tested, choice, test_rows)), final.rows)
-    tested_model = replace(tested_model, missing_spread=_missing_spread(tested_model, tested.rows))
-    return TrainedSameDay(model, final, final.form(choice), tested, tested_model, test_rows)
-
-
-def _fit(panel: Panel, group: str | None, options: RateOptions, quick: bool) -> Fit | None:
+def fit_days(panel: Panel, group: str | None, options: RateOptions, quick: bool) -> Fit | None:
     classic = options.recipe == "classic"
     if not (terms := offered_terms(panel, group, classic)):
         return None
@@ -153,31 +108,6 @@ def _fit_trends(
     return trends
 
 
-def _choose(fit: Fit, rows: DayRows, successor: Fit) -> Choice:
-    """Choose for `successor` by how `fit` does on `rows`."""
-    if not fit.trends:
-        return Choice(svr_weight=1.0)
-
-    def best(plain: Choice, others: list[Choice]) -> Choice:
-        errors = {choice: np.abs(_errors(fit, choice, rows)).mean() for choice in (plain, *others)}
-        other = min(others, key=errors.__getitem__)
-        return other if errors[other] < CLEARLY_BETTER * errors[plain] - ROUNDING_ERROR else plain
-
-    # The size may have stood still on the held-out days, and then only the fit itself can show that it matters.
-    plain, sized = (np.abs(_errors(successor, Choice(flag), successor.rows)).mean() for flag in (False, True))
-    exact = sized < NEARLY_EXACT * plain - ROUNDING_ERROR
-    choice = Choice(learned_size=True) if exact else best(Choice(), [Choice(learned_size=True)])
-    return best(choice, [replace(choice, svr_weight=weight) for weight in SVR_WEIGHTS[1:]])
-
-
-def _errors(fit: Fit, choice: Choice, rows: DayRows) -> FloatArray:
-    """On complete rows if there are enough: a missing input widens the bounds of its own row alone."""
-    model = fit.model(choice, np.zeros(1))
-    complete = ~np.isnan(rows.inputs[:, used(model)]).any(axis=1)
-    errors = rows.rates - model.predict(rows.inputs)
-    return errors[complete] if complete.mean() >= 0.5 else errors
-
-
 def used(model: SameDay) -> BoolArray:
     in_use = np.zeros(len(model.terms), dtype=bool)
     if model.trend:
@@ -185,30 +115,3 @@ def used(model: SameDay) -> BoolArray:
     if model.kernel_sum:
         in_use[model.kernel_sum.columns] = True
     return in_use
-
-
-def _missing_spread(model: SameDay, rows: DayRows) -> FloatArray:
-    inputs = rows.inputs[-500:]
-    spread, rates = np.zeros(len(model.terms)), model.predict(inputs)
-    for term in np.flatnonzero(used(model)):
-        without = np.where(np.arange(len(spread)) == term, np.nan, inputs)
-        spread[term] = np.sqrt(np.mean((model.predict(without) - rates) ** 2))
-    return spread
-
-
-def _trimmed(model: SameDay, rows: DayRows) -> SameDay:
-    spread = _missing_spread(model, rows)
-    kept = np.array(sorted(np.flatnonzero(used(model)), key=lambda term: -spread[term]), dtype=int)
-    with_intercept, places = np.append(0, kept + 1), kept.tolist()
-    trend, kernel_sum = model.trend, model.kernel_sum
-    return replace(
-        model,
-        terms=[model.terms[term] for term in kept],
-        trend=trend
-        and Trend(trend.numerator[with_intercept], trend.denominator[with_intercept], trend.least_denominator),
-        kernel_sum=kernel_sum and replace(kernel_sum, columns=np.array([places.index(c) for c in kernel_sum.columns])),
-        usual=model.usual[kept],
-        low=model.low[kept],
-        high=model.high[kept],
-        missing_spread=spread[kept],
-    )

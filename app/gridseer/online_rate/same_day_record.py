@@ -9,9 +9,10 @@ from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.flow.records import flow_record
 from gridseer.online_rate.backtest import LEVELS
 from gridseer.online_rate.day_rows import rows_as_sent
-from gridseer.online_rate.fit_same_day import Fit, TrainedSameDay
+from gridseer.online_rate.fit_same_day import Fit
 from gridseer.online_rate.panel import Panel
 from gridseer.online_rate.records import Coverage, Curves, HeldOut, SameDayRecord, Score
+from gridseer.online_rate.train_same_day import TrainedSameDay
 
 BASELINES: list[Baseline] = ["random_forest", "gradient_boosting", "untuned_svr", "knn", "ridge"]
 MOST_BOX_PLOTS = 40

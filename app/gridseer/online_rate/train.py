@@ -11,7 +11,6 @@ from gridseer.findings import Finding
 from gridseer.online_rate.backtest import REFITS_AFTER_DAYS, WARM_UP_DAYS, walk_forward
 from gridseer.online_rate.backtest_record import backtest_record
 from gridseer.online_rate.causes import forecast_causes, rate_slopes, usable_causes
-from gridseer.online_rate.fit_same_day import TrainedSameDay, train_same_day
 from gridseer.online_rate.history import KEPT_DAYS
 from gridseer.online_rate.layout import Layout
 from gridseer.online_rate.options import RateOptions
@@ -21,6 +20,7 @@ from gridseer.online_rate.records import Backtest, RateRecord
 from gridseer.online_rate.roles import find_layout
 from gridseer.online_rate.same_day_record import same_day_record
 from gridseer.online_rate.summary import data_record, summarise
+from gridseer.online_rate.train_same_day import TrainedSameDay, train_same_day
 from gridseer.training import Progress, Trained
 
 FEWEST_DAYS = 60
