@@ -23,6 +23,7 @@ from gridseer.api import (
     online_rate,
     project_cost,
     reports,
+    tabulate,
 )
 from gridseer.api.guard import Guard
 from gridseer.api.observer import Observer
@@ -34,6 +35,7 @@ from gridseer.workflows.services import Services
 ROUTERS = (
     project_cost,
     online_rate,
+    tabulate,
     impute,
     impute_file,
     impute_jobs,

@@ -6,7 +6,7 @@ from fastapi import Body, Response
 from pydantic import Field
 
 from gridseer.access.keys import Scope
-from gridseer.api.routing import Admin, PagingDep, ServicesDep, example, in_path, json_answer, make_router, needs
+from gridseer.api.routing import Admin, PagingDep, ServicesDep, example, in_path, make_router, needs
 from gridseer.db.paging import Page
 from gridseer.registry import aliases, versions
 from gridseer.registry.aliases import Promotion
@@ -46,10 +46,10 @@ def list_versions(name: ModelName, paging: PagingDep, services: ServicesDep) -> 
     return versions.list_versions(services.db, name, paging)
 
 
-@router.get("/v1/models/{name}/versions/{version}", response_model=VersionRecord)
-def get_version(name: ModelName, version: Version, services: ServicesDep) -> Response:
+@router.get("/v1/models/{name}/versions/{version}")
+def get_version(name: ModelName, version: Version, services: ServicesDep) -> VersionRecord:
     """Get a version's inputs, selection, search trace, scores beside the baselines, and data fingerprint."""
-    return json_answer(versions.get_version(services.db, name, version))
+    return versions.get_version(services.db, name, version)
 
 
 @router.get(
