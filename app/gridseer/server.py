@@ -36,12 +36,15 @@ def http_app() -> ASGIApp:
     """Build the application of one HTTP worker."""
     # Imported here, so that a process that only supervises stays small.
     from gridseer.api.app import create_api, put_in_service
+    from gridseer.console.pages import add_console
     from gridseer.workflows.services import Services
 
     settings = Settings()
     configure_logging(settings.log_level)
     exit_with_parent()
-    app = put_in_service(create_api(), Services(open_store(settings)))
+    api = create_api()
+    add_console(api)
+    app = put_in_service(api, Services(open_store(settings)))
     # Both keep small predictions quick: a busy thread yields sooner, and collections skip what start-up made.
     sys.setswitchinterval(0.001)
     gc.freeze()

@@ -1,0 +1,19 @@
+"""The first page: start something, or carry on."""
+
+from fastapi import Request, Response
+
+from gridseer.api.routing import AnyCaller, PagingDep, ServicesDep
+from gridseer.console.rendering import page, page_router
+from gridseer.db.paging import Paging
+from gridseer.jobs.records import list_jobs
+from gridseer.registry.versions import list_models
+
+RECENT = Paging(limit=5)
+
+router = page_router()
+
+
+@router.get("/")
+def home(request: Request, paging: PagingDep, caller: AnyCaller, services: ServicesDep) -> Response:
+    jobs = list_jobs(services.db, caller, RECENT)["items"]
+    return page(request, "home.html", models=list_models(services.db, paging), jobs=jobs)

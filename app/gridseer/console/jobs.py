@@ -1,0 +1,30 @@
+"""Follow a job, or cancel it."""
+
+from fastapi import Request, Response
+
+from gridseer.api.routing import AnyCaller, ServicesDep
+from gridseer.console.rendering import go_to, page, page_router
+from gridseer.console.training_forms import form_query
+from gridseer.jobs.records import OPEN, get_job, job_row
+from gridseer.registry.names import Name
+
+router = page_router()
+
+
+@router.get("/jobs/{id}")
+def show_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDep) -> Response:
+    job, row = get_job(services.db, id, caller), job_row(services.db, id)
+    sent = row["request"] if row else {}
+    again = None
+    if job["kind"] != "impute" and sent.get("dataset"):
+        query = form_query(job["kind"], {"model": sent["model"], "promote": sent["promote"], **sent["options"]})
+        again = f"/datasets/{sent['dataset']}/after/{id}?{query}"
+    if job["status"] == "succeeded":
+        services.refresh()  # whoever has seen a training succeed expects its version at once
+    return page(request, "job.html", job=job, is_open=job["status"] in OPEN, model=sent.get("model"), again=again)
+
+
+@router.post("/jobs/{id}/cancel")
+def cancel_job(id: Name, caller: AnyCaller, services: ServicesDep) -> Response:
+    services.queue.cancel(id, caller)
+    return go_to(f"/jobs/{id}")

@@ -1,0 +1,73 @@
+"""Compare a model's versions, promote one, and read its report."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query, Request, Response
+
+from gridseer.api.routing import Admin, ServicesDep
+from gridseer.console.rendering import go_to, page, page_router
+from gridseer.console.training_forms import form_query
+from gridseer.db.paging import Paging
+from gridseer.registry import aliases, versions
+from gridseer.registry.names import PRODUCTION, Name, VersionNumber
+from gridseer.registry.promotion import harms
+from gridseer.registry.versions import ModelInfo, VersionRecord
+
+LATEST_PROMOTIONS = Paging(limit=10)
+VERSIONS_A_PAGE = 20
+
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+
+router = page_router()
+
+
+@dataclass(frozen=True)
+class Viewed:
+    """The model that a page is about, and the version that it uses."""
+
+    model: ModelInfo
+    version: VersionRecord
+
+    @property
+    def choice(self) -> dict[str, str | int]:
+        return {"model": self.model["name"], "version": self.version["version"]}
+
+
+def _viewed(name: Name, services: ServicesDep, version: VersionNumber | None = None) -> Viewed:
+    model = versions.get_model(services.db, name)
+    number = version or model["aliases"].get(PRODUCTION, model["versions"][-1])
+    return Viewed(model, versions.get_version(services.db, name, number))
+
+
+ViewedDep = Annotated[Viewed, Depends(_viewed)]
+
+
+@router.get("/models/{name}")
+def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep, offset: Offset = 0) -> Response:
+    name, version = viewed.model["name"], viewed.version
+    listed = versions.list_versions(services.db, name, Paging(limit=VERSIONS_A_PAGE, offset=offset))
+    with services.db.engine.connect() as connection:
+        current = aliases.summary_held(connection, name, PRODUCTION)
+    query = form_query(version["task"], {"model": name, **version["provenance"]["options"]})
+    return page(
+        request,
+        "model.html",
+        viewed=viewed,
+        versions=listed,
+        harms={one["version"]: harms(one["summary"], current) if current else [] for one in listed["items"]},
+        promotions=aliases.list_promotions(services.db, name, LATEST_PROMOTIONS)["items"],
+        again=version["provenance"]["dataset"] and f"/datasets/{version['provenance']['dataset']}?{query}",
+    )
+
+
+@router.post("/models/{name}/promote")
+def promote_version(name: Name, version: VersionNumber, caller: Admin, services: ServicesDep) -> Response:
+    aliases.set_alias(services.store, name, PRODUCTION, version, caller.name)
+    services.refresh()
+    return go_to(f"/models/{name}")
+
+
+@router.get("/models/{name}/report")
+def read_report(request: Request, viewed: ViewedDep) -> Response:
+    return page(request, "report.html", viewed=viewed)
