@@ -27,7 +27,7 @@ def test_bounds_hold_for_long_gaps(make_load, kind):
 
 @pytest.mark.parametrize("level", [0.5, 0.95])
 def test_bounds_follow_the_level(level):
-    assert coverage(office, "interval", 2, level=level) == pytest.approx(level, abs=0.04)
+    assert coverage(office, "interval", 2, seeds=12, level=level) == pytest.approx(level, abs=0.04)
 
 
 def test_a_registers_bounds_are_widest_in_mid_gap():

@@ -74,6 +74,14 @@ def test_auto_leans_on_a_reference_meter():
     assert {record["method"] for record in helped.fills} == {"reference"}
 
 
+def test_a_reference_that_is_down_too_is_not_leaned_on():
+    sent, neighbour = readings(without(solar() * 3, day(9), day(15))), readings(without(solar(), day(9)), meter_id="n")
+    helped, alone = fill_readings(sent, FillOptions(kind="interval", reference_meters=["n"]), [neighbour]), fill(sent)
+    assert [record["method"] == "reference" for record in helped.fills] == [False, True]
+    widths = [(filled.upper - filled.lower)[day(9)].sum() for filled in (helped, alone)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+
+
 def test_an_unrelated_reference_does_no_harm_and_an_absent_one_is_reported():
     truth, options = office(), FillOptions(kind="interval", reference_meters=["roof", "typo"])
     sent = readings(without(truth, day(9), day(15)))

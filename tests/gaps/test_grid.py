@@ -122,6 +122,17 @@ def test_a_change_of_step_creates_no_energy():
     assert np.nansum(filled.values) == pytest.approx(values.sum())
 
 
+def test_stray_stamps_do_not_halve_the_step():
+    stamps = pd.date_range(MONDAY, periods=400, freq="15min")[sorted([*range(0, 400, 2), 51, 151, 251])]
+    filled = fill(readings(varied(203), stamps=stamps))
+    assert (filled.step, codes(filled)) == ("PT30M", ["stamps_off_grid"])
+
+
+def test_a_skipped_hour_on_a_plain_clock_is_pointed_out():
+    stamps = local_stamps("2026-03-10", 25).tz_localize(None)
+    assert codes(fill(readings(varied(len(stamps)), stamps=stamps))) == ["possible_clock_change"]
+
+
 def test_a_reading_between_the_steps_is_reported():
     stamps = pd.date_range(MONDAY, periods=100, freq="30min").insert(3, pd.Timestamp(f"{MONDAY} 01:13"))
     filled = fill(readings(np.insert(varied(100), 3, 7), stamps=stamps))

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
-from gridseer.gaps.lowess import MAX_STEPS, TunedLowess, bisquare, fixed_lowess, local_fits, tricube
+from gridseer.gaps.local_fits import bisquare, fixed_lowess, local_fits, tricube
+from gridseer.gaps.lowess import MAX_STEPS, TunedLowess
 from tests.gaps.meters import estimated, fill, household, office, rmse, without
 
 
@@ -37,7 +38,7 @@ def test_each_order_agrees_with_a_weighted_polynomial_fit():
 def test_the_search_starts_as_published_and_its_weighted_mean_is_the_fill():
     load = thinned(office(7))
     tuned, at = TunedLowess(load), np.flatnonzero(np.isnan(load))
-    for search, value in zip(tuned.explain(at, unit=1), tuned.fill(load)[at], strict=True):
+    for search, value in zip(tuned.explain(at, unit=1), tuned.predict(load, at), strict=True):
         steps = search["steps"]
         assert (steps[0]["window"], steps[0]["order"]) == (20, 1)
         assert len(steps) <= MAX_STEPS

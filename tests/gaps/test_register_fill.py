@@ -38,6 +38,14 @@ def test_a_glitch_is_reported_and_neither_anchors_nor_consumes(code, count, valu
     assert np.nansum(filled.consumption) == pytest.approx(LOAD.sum(), abs=1e-8)
 
 
+def test_high_readings_straight_after_an_outage_add_no_consumption():
+    sent = without(DIAL, slice(300, AT))
+    sent[AT : AT + 2] += 100
+    filled = register(sent)
+    assert codes(filled) == ["register_spike"]
+    assert np.nansum(filled.consumption) == pytest.approx(LOAD.sum())
+
+
 def test_a_replaced_glitch_leaves_a_rising_dial():
     sent = DIAL.copy()
     sent[AT] = 0
@@ -126,6 +134,7 @@ def test_an_outage_of_any_length_keeps_its_total():
 def test_both_ends_are_extended_and_only_the_last_is_provisional():
     filled = register(without(DIAL, slice(10), slice(-10, None)))
     assert [record["provisional"] for record in filled.fills] == [False, True]
+    assert codes(filled) == ["provisional", "before_first_reading"]
     assert (np.diff(filled.values) >= 0).all()
     assert_allclose(filled.values, DIAL, atol=4)
 

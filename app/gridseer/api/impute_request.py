@@ -43,19 +43,26 @@ class Series(Options):
     """One meter's readings: `start`, `step` and `values`, or `timestamps` and `values`."""
 
     meter_id: MeterId = Field(description="Your name for the meter or channel.")
-    start: datetime | None = Field(None, description="The stamp of the first value, with or without a UTC offset.")
+    start: datetime | None = Field(
+        default=None, description="The stamp of the first value, with or without a UTC offset."
+    )
     step: str | None = Field(
-        None, max_length=32, description="ISO 8601, from PT1M to P1M or P1Y. With `timestamps` it can be left out."
+        default=None,
+        max_length=32,
+        description="ISO 8601, from PT1M to P1M or P1Y. With `timestamps` it can be left out.",
     )
     timestamps: Timestamps | None = Field(
-        None, description="One for each value; an interval's stamp is its start. Absent times are gaps too."
+        default=None, description="One for each value; an interval's stamp is its start. Absent times are gaps too."
     )
     values: Values = Field(description="The readings. `null` is a gap, and zero is a reading.")
     quality: Qualities | None = Field(
-        None, description="The source's mark on each value. Nothing is learned from `estimated` or `suspect` ones."
+        default=None,
+        description="The source's mark on each value. Nothing is learned from `estimated` or `suspect` ones.",
     )
     reference_meters: list[MeterId] | None = Field(
-        None, max_length=MAX_REFERENCES, description="Replaces the request's `reference_meters` for this series."
+        default=None,
+        max_length=MAX_REFERENCES,
+        description="Replaces the request's `reference_meters` for this series.",
     )
 
     def grid(self, options: MeterOptions, period: Period | None) -> Grid:
@@ -88,7 +95,7 @@ class Series(Options):
 
 class SeriesToFill(Series):
     register_readings: list[RegisterReading] = Field(
-        [],
+        default=[],
         max_length=MAX_STEPS,
         fail_fast=True,
         description="For `interval`: readings of the same meter's dial. Fills between two add up to their difference.",
@@ -103,7 +110,7 @@ class SeriesToFill(Series):
 
 class FillRequest(FillOptions):
     series: list[SeriesToFill] = Field(max_length=MAX_SERIES, description="The meters to fill.")
-    explain: bool = Field(False, description="With `lowess`: show each point's windows, orders and errors.")
+    explain: bool = Field(default=False, description="With `lowess`: show each point's windows, orders and errors.")
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.optimize import nnls
 from scipy.special import stdtrit
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.gaps.runs import Runs
 from gridseer.gaps.trials import Sample
 
@@ -25,12 +25,12 @@ class Target(IntEnum):
     BACKWARD = 3  # a running sum to the gap's end: a register before its first reading
 
 
-def error_clues(deviation: FloatArray, spread: FloatArray, per_day: int) -> FloatArray:
+def error_clues(deviation: FloatArray, spread: FloatArray, per_day: int, at: IntArray) -> FloatArray:
     """Return signs of how hard each step is to guess: its time of day, and how restless the load is nearby."""
     size, change = np.abs(deviation), np.abs(np.diff(deviation, prepend=np.nan))
     day = max(per_day, 4 * SHORT_WINDOW_STEPS)
     nearby = [(size, SHORT_WINDOW_STEPS), (change, SHORT_WINDOW_STEPS), (change, day)]
-    return np.stack([np.ones(len(spread)), spread, *(_local_mean(amounts, window) for amounts, window in nearby)])
+    return np.stack([np.ones(len(at)), spread[at], *(_local_mean(amounts, window, at) for amounts, window in nearby)])
 
 
 def error_bounds(
@@ -102,8 +102,9 @@ def _accumulate(sizes: FloatArray, runs: Runs, target: Target) -> FloatArray:
     return bridge
 
 
-def _local_mean(amounts: FloatArray, window: int) -> FloatArray:
+def _local_mean(amounts: FloatArray, window: int, at: IntArray) -> FloatArray:
     known = np.flatnonzero(~np.isnan(amounts))
     if not known.size:
-        return np.zeros(len(amounts))
-    return np.interp(np.arange(len(amounts)), known, np.abs(uniform_filter1d(amounts[known], window)))
+        return np.zeros(len(at))
+    means: FloatArray = np.interp(at, known, np.abs(uniform_filter1d(amounts[known], window)))
+    return means

@@ -1,6 +1,6 @@
 """A series folded into a table of days by times of day, on the meter's own clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,7 @@ class Days:
     weekday: IntArray  # for each row
     working: BoolArray
     holiday: BoolArray
+    weights: dict[object, FloatArray] = field(default_factory=dict)  # profiles keep theirs here between trials
 
     @classmethod
     def of(cls, clock: TimeArray, step_seconds: int, options: MeterOptions) -> Self:

@@ -63,7 +63,7 @@ class DialTotals:
         if not self.covered.any():
             return list(self.findings)
         kept = self.covered & ~sharing & (np.abs(grid.values) < ABSURD)
-        measured = np.bincount(self.span[kept], grid.values[kept], len(self.used))
+        measured = np.bincount(self.span[kept], grid.values[kept], len(self.used)).astype(float)
         left = without_float_noise(self.used - measured, self.magnitude)
         at = np.flatnonzero(sharing)
         pairs, firsts, counts = np.unique(self.span[at], return_index=True, return_counts=True)

@@ -1,6 +1,7 @@
 """Estimate a load's unknown steps: guess, blend by what did best in trials of the same gap length, and bound."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gridseer.gaps.runs import Runs
 from gridseer.gaps.trials import Sample, length_class, most_alike, run_trials
 
 MAX_EXPLAINED_POINTS = 1000
+MAX_REFERENCE_SETS = 3
 BIAS_PENALTY = 30  # a lean to one side adds up on a bill, while scatter cancels
 
 
@@ -51,8 +53,26 @@ class Estimates:
 def estimate(meter: Meter, gaps: Gaps, options: FillOptions) -> Estimates:
     size = len(meter.load)
     result = Estimates(np.full(size, np.nan), np.full((2, size), np.nan), np.zeros(size, np.uint8))
-    if not gaps.runs.lengths.size:
-        return result
+    for references, chosen in _by_references(meter.references, gaps.runs):
+        some = Gaps(gaps.runs.where(chosen), gaps.targets[chosen], gaps.totals[chosen])
+        _estimate_into(result, replace(meter, references=references), some, options)
+    return result
+
+
+def _by_references(references: FloatArray, runs: Runs) -> Iterator[tuple[FloatArray, BoolArray]]:
+    """Group the gaps by the reference meters that were reading during them: neighbours often fail together."""
+    if not runs.lengths.size:
+        return
+    known = np.add.reduceat(~np.isnan(references[:, runs.members]), runs.firsts, axis=1, dtype=np.int64)
+    bits = 2 ** np.arange(len(references))
+    sets = bits @ (known >= 0.8 * runs.lengths)
+    commonest = np.argsort(-np.bincount(sets, runs.lengths), kind="stable")[:MAX_REFERENCE_SETS]
+    sets[~np.isin(sets, commonest)] = 0
+    for members in np.unique(sets):
+        yield references[bits & members > 0], sets == members
+
+
+def _estimate_into(result: Estimates, meter: Meter, gaps: Gaps, options: FillOptions) -> None:
     load, unit = _normalised(meter)
     filler = make_filler(options.method, load, meter.days, meter.references, options.kind == "register")
     sample = _Sampler(load, meter, filler, own_lengths=options.kind == "register")
@@ -77,7 +97,6 @@ def estimate(meter: Meter, gaps: Gaps, options: FillOptions) -> Estimates:
         if len(weights) > 1:
             span = part.runs.lengths
             result.blends.append(Blend(shortest_gap=int(span.min()), longest_gap=int(span.max()), weights=shares))
-    return result
 
 
 def explain_lowess(meter: Meter, at: IntArray) -> list[PointSearch]:
@@ -106,8 +125,8 @@ class _Sampler:
     def __call__(self, hidden: FloatArray, runs: Runs, idle: BoolArray | None = None) -> Sample:
         at, durations = runs.members, self.meter.durations[runs.members]
         idle = idle_steps(hidden, self.meter.days) if idle is None else idle
-        guesses = np.maximum(self.filler.guess(hidden)[:, at], self.floor) * durations * ~idle[at]
-        clues = error_clues(hidden - self.usual, self.spread, self.meter.days.per_day)[:, at]
+        guesses = np.maximum(self.filler.guess(hidden, at), self.floor) * durations * ~idle[at]
+        clues = error_clues(hidden - self.usual, self.spread, self.meter.days.per_day, at)
         unknown = Runs.of(np.isnan(hidden))
         joined = unknown.lengths[np.searchsorted(unknown.starts, runs.starts, "right") - 1]
         return Sample(runs, guesses, clues, runs.lengths if self.own_lengths else joined, self.load[at] * durations)
@@ -143,4 +162,6 @@ def _name_methods(filler: Filler, weights: FloatArray, runs: Runs) -> tuple[Code
     if isinstance(first, np.ndarray):
         return np.repeat(np.maximum.reduceat(first[runs.members], runs.firsts), runs.lengths), {}
     shares = np.bincount(np.array(filler.methods), weights)
-    return Method(shares.argmax()), {METHOD_NAMES[code]: round(float(shares[code]), 4) for code in shares.nonzero()[0]}
+    return Method(int(shares.argmax())), {
+        METHOD_NAMES[code]: round(float(shares[code]), 4) for code in shares.nonzero()[0]
+    }

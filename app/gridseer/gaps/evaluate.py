@@ -12,9 +12,10 @@ from typing_extensions import TypedDict
 from gridseer.arrays import BoolArray, FloatArray
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.gaps.fill import EVENTS, check_kind, days_of, fill_grid, trusted_load
+from gridseer.gaps.assembly import EVENTS
+from gridseer.gaps.fill import check_kind, days_of, fill_grid, trusted_load
 from gridseer.gaps.grid import Grid, grid_from_stamps
-from gridseer.gaps.lowess import fixed_lowess
+from gridseer.gaps.local_fits import fixed_lowess
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions, MethodName
 from gridseer.gaps.register_fill import screen_register
 from gridseer.gaps.runs import Runs
@@ -28,15 +29,18 @@ CURVE_POINTS = 100
 
 class EvaluateOptions(MeterOptions):
     methods: list[MethodName] = Field(
-        list(get_args(MethodName)), min_length=1, max_length=5, description="The methods to compare."
+        default=list(get_args(MethodName)), min_length=1, max_length=5, description="The methods to compare."
     )
     shares: list[Annotated[float, Field(ge=0.01, le=0.8)]] = Field(
-        [0.1, 0.2, 0.3, 0.4, 0.5], min_length=1, max_length=10, description="The shares of readings to hide, in turn."
+        default=[0.1, 0.2, 0.3, 0.4, 0.5],
+        min_length=1,
+        max_length=10,
+        description="The shares of readings to hide, in turn.",
     )
-    gap_steps: int = Field(1, ge=1, le=3000, description="How many consecutive readings are hidden at a time.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Picks the readings to hide.")
+    gap_steps: int = Field(default=1, ge=1, le=3000, description="How many consecutive readings are hidden at a time.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Picks the readings to hide.")
     reference_meters: list[MeterId] = Field(
-        [], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
+        default=[], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
     )
 
 

@@ -7,24 +7,21 @@ import numpy as np
 from gridseer.arrays import FloatArray
 from gridseer.errors import GridseerError
 from gridseer.findings import Finding
+from gridseer.gaps.assembly import assemble
 from gridseer.gaps.axis import Axis
-from gridseer.gaps.days import DAY_SECONDS, Days
+from gridseer.gaps.days import Days
 from gridseer.gaps.dial_totals import DialTotals
-from gridseer.gaps.filled import FilledSeries, Flag, Method, Status
+from gridseer.gaps.filled import FilledSeries, Flag
 from gridseer.gaps.grid import Grid, grid_from_stamps, no_readings
 from gridseer.gaps.interval_fill import fill_intervals, screen_intervals
-from gridseer.gaps.notes import flag_findings
-from gridseer.gaps.options import FillOptions, MeterOptions
+from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterOptions
 from gridseer.gaps.register_faults import runs_both_ways
 from gridseer.gaps.register_fill import fill_register, screen_register
 from gridseer.gaps.repair import Repair
 from gridseer.gaps.suspects import looks_like_register
 from gridseer.readings import Quality, Readings
 
-SHORT_HISTORY_DAYS, SHORT_HISTORY_STEPS = 14, 12
 FEWEST_SHARED_STEPS = 48
-# These mark a reading that is trusted all the same.
-EVENTS = [Flag.NONE, Flag.REGISTER_ROLLOVER, Flag.METER_EXCHANGE, Flag.REGISTER_JUMP, Flag.REGISTER_SURGE]
 
 
 def fill_readings(readings: Readings, options: FillOptions, references: Sequence[Readings] = ()) -> FilledSeries:
@@ -47,14 +44,14 @@ def fill_grid(
 ) -> FilledSeries:
     """Fill a gridded series. `register` holds dial readings that an interval series' fills must add up to."""
     if wrong_kind := check_kind(grid, options):
-        return _assemble(grid, _no_repair(grid, wrong_kind, options), options, [])
+        return assemble(grid, _no_repair(grid, wrong_kind, options), options, [])
     days = days_of(grid.axis, options)
     loads, findings = reference_loads(grid, references, options)
     if options.kind == "register":
         repair = fill_register(grid, days, loads, options, explain)
     else:
         repair = fill_intervals(grid, days, loads, DialTotals.of(register, grid.axis), options, explain)
-    return _assemble(grid, repair, options, [*findings, *_history_findings(grid, repair, options)])
+    return assemble(grid, repair, options, findings)
 
 
 def unfilled(readings: Readings, error: GridseerError) -> FilledSeries:
@@ -116,7 +113,7 @@ def trusted_load(grid: Grid, options: MeterOptions) -> FloatArray:
 def reference_loads(grid: Grid, references: Sequence[Grid], options: FillOptions) -> tuple[FloatArray, list[Finding]]:
     """Return the named references' loads on this meter's grid, and a finding for each that can't be used."""
     loads, used = [], {grid.meter_id}
-    for reference in references if options.method == "auto" else ():
+    for reference in references[:MAX_REFERENCES] if options.method == "auto" else ():
         if reference.axis.step == grid.axis.step and not check_kind(reference, options):
             index, on_grid = reference.axis.locate(grid.axis.instants)
             load = np.where(on_grid, np.append(trusted_load(reference, options), np.nan)[index], np.nan)
@@ -141,60 +138,3 @@ def _no_repair(grid: Grid, reason: Finding, options: FillOptions) -> Repair:
     flags, methods = np.full(size, Flag.WRONG_KIND, np.uint8), np.zeros(size, np.uint8)
     consumption = empty if options.kind == "register" else None
     return Repair(empty, np.stack([empty, empty]), methods, flags, nothing, nothing, consumption, [reason])
-
-
-def _history_findings(grid: Grid, repair: Repair, options: FillOptions) -> list[Finding]:
-    shown, step = grid.axis.within(options.period, closed=False), grid.axis.step
-    if np.isnan(grid.values[shown]).all():
-        scope = " in `period`" if options.period else ""
-        silence = [Finding(code="no_readings", message=f"Meter {grid.meter_id!r} sent no readings{scope}.")]
-    else:
-        silence = []
-    span = np.flatnonzero(repair.trusted)
-    enough = max(SHORT_HISTORY_STEPS, SHORT_HISTORY_DAYS * DAY_SECONDS // step.seconds)
-    is_short = span.size and (span[-1] - span[0] + 1 < 0.9 * enough or len(span) < enough / 2)
-    if not is_short or (np.isnan(repair.fills).all() and not options.period):
-        return silence
-    message = (
-        f"There are only {len(span):,} trusted readings to learn from, so fills and bounds are rough. "
-        f"Send at least {enough:,} steps of history, and better twice that."
-    )
-    return [*silence, Finding(code="short_history", message=message)]
-
-
-def _assemble(grid: Grid, repair: Repair, options: FillOptions, findings: list[Finding]) -> FilledSeries:
-    axis, is_filled = grid.axis, ~np.isnan(repair.fills)
-    shown = axis.within(options.period, closed=options.kind == "register")
-    status = np.select(
-        [is_filled, np.isnan(grid.values), ~np.isin(repair.flags, EVENTS), grid.quality == Quality.ESTIMATED],
-        [Status.ESTIMATED, Status.MISSING, Status.SUSPECT, Status.SOURCE_ESTIMATED],
-        Status.MEASURED,
-    )
-    provisional = (repair.provisional * Flag.PROVISIONAL).astype(np.uint8)
-    for flags in (repair.flags, provisional):
-        findings = findings + flag_findings(flags, grid.values, axis, shown)
-    instants = axis.instants[shown]
-    offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
-    consumption = None if repair.consumption is None else repair.consumption[shown].copy()
-    if consumption is not None:
-        consumption[:1] = np.nan  # that energy was used before the period began
-    return FilledSeries(
-        meter_id=grid.meter_id,
-        channel=grid.channel,
-        unit=grid.unit,
-        step=axis.step.iso,
-        timestamps=(instants + offsets).astype("datetime64[s]"),
-        utc_offset_seconds=None if axis.clock.is_plain else offsets,
-        values=np.where(is_filled, repair.fills, grid.values)[shown],
-        lower=lower,
-        upper=upper,
-        original=grid.values[shown],
-        status=status[shown].astype(np.uint8),
-        method=np.where(is_filled, repair.methods, Method.NONE)[shown].astype(np.uint8),
-        finding=np.where(repair.flags == Flag.NONE, provisional, repair.flags)[shown],
-        provisional=repair.provisional[shown],
-        consumption=consumption,
-        findings=[*grid.findings, *repair.findings, *findings],
-        blends=repair.blends,
-        searches=[{**search, "index": search["index"] - shown.start} for search in repair.searches],
-    )

@@ -62,6 +62,8 @@ class Flag(IntEnum):
     WRONG_KIND = 19
     REGISTER_SURGE = 20
     GAP_AT_EXCHANGE = 21
+    BEFORE_FIRST_READING = 22
+    POSSIBLE_CLOCK_CHANGE = 23
 
 
 # Index these with a FilledSeries' `status`, `method` and `finding` to get the words.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.gaps.days import HOUR_SECONDS, Days
 from gridseer.gaps.filled import CodeArray, Method
 from gridseer.gaps.kriging import Kriging
@@ -22,9 +22,9 @@ PERSISTENCE = 0.9  # the share of a deviation that kriging is assumed to carry t
 
 @dataclass(frozen=True)
 class Filler:
-    """Tuned on one meter. `guess` also takes that meter with more readings hidden, and gives a row for each method."""
+    """Tuned on one meter. `guess` takes its load, perhaps with more hidden, and the steps to guess."""
 
-    guess: Callable[[FloatArray], FloatArray]
+    guess: Callable[[FloatArray, IntArray], FloatArray]  # gives a row for each method
     methods: list[Method | CodeArray]  # an array where a rule uses different methods for different gaps
     unbiased_row: int = 0  # a guess that is right on average, to measure the others' lean against
 
@@ -36,12 +36,12 @@ def make_filler(name: MethodName, load: FloatArray, days: Days, references: Floa
         return _auto(load, days, references)
     if name == "lowess":
         lowess = TunedLowess(load)
-        return Filler(lambda hidden: lowess.fill(hidden)[None], [Method.LOWESS])
+        return Filler(lambda hidden, at: lowess.predict(hidden, at)[None], [Method.LOWESS])
     if name == "like_day":
         return _like_day_rule(load, days, line, longest_line=0)
     if name == "vee":
         return _like_day_rule(load, days, line, longest_line=VEE_LINE_SECONDS // days.step_seconds + is_register)
-    return Filler(lambda hidden: line(hidden)[None], [Method.LINEAR])
+    return Filler(lambda hidden, at: line(hidden)[None, at], [Method.LINEAR])
 
 
 def straight_line(load: FloatArray) -> FloatArray:
@@ -58,10 +58,10 @@ def convex_weights(errors: FloatArray, ridge: float) -> FloatArray:
     products = errors @ errors.T
     sizes = np.diag(products)
     if sizes.min() <= 1e-12 * sizes.max():
-        return (np.arange(len(errors)) == sizes.argmin()).astype(float)
+        return np.eye(len(errors))[int(sizes.argmin())].copy()
     root = np.linalg.cholesky(products / sizes.min() + ridge * np.eye(len(errors))).T
     weights: FloatArray = nnls(np.vstack([root, np.ones(len(errors))]), np.append(np.zeros(len(errors)), 1))[0]
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def _like_day_rule(load: FloatArray, days: Days, line: Callable[[FloatArray], FloatArray], longest_line: int) -> Filler:
@@ -70,29 +70,29 @@ def _like_day_rule(load: FloatArray, days: Days, line: Callable[[FloatArray], Fl
         filled[gaps.where(gaps.lengths <= longest_line).members] = np.nan
         return filled
 
-    def guess(hidden: FloatArray) -> FloatArray:
+    def guess(hidden: FloatArray, at: IntArray) -> FloatArray:
         filled = from_like_days(hidden)
-        return np.where(np.isnan(filled), line(hidden), filled)[None]
+        return np.where(np.isnan(filled), line(hidden), filled)[None, at]
 
     return Filler(guess, [np.where(np.isnan(from_like_days(load)), Method.LINEAR, Method.LIKE_DAY).astype(np.uint8)])
 
 
 def _auto(load: FloatArray, days: Days, references: FloatArray) -> Filler:
-    basis = profile_basis(load, days)
+    root = signed_root(load)
+    bases = basis, root_basis = profile_basis(load, days), profile_basis(root, days)
     level_mix, detail_mix = _profile_mixes(load, basis)
     root_mix = (level_mix + detail_mix) / 2
     deviation, off_level = load - detail_mix @ basis, load - level_mix @ basis
     scale = spread(off_level, days)
-    root = signed_root(load)
     plain, scaled, rooted = (
-        Kriging.fit(residual, days.per_day)
-        for residual in (deviation, off_level / scale, root - root_mix @ profile_basis(root, days))
+        Kriging.fit(residual, days.per_day) for residual in (deviation, off_level / scale, root - root_mix @ root_basis)
     )
     lean_on_references = _reference_model(load, days, references, detail_mix, deviation) if len(references) else None
 
-    def guess(hidden: FloatArray) -> FloatArray:
-        basis, root = profile_basis(hidden, days), signed_root(hidden)
-        profile, root_profile = detail_mix @ basis, root_mix @ profile_basis(root, days)
+    def guess(hidden: FloatArray, at: IntArray) -> FloatArray:
+        root = signed_root(hidden)
+        basis, root_basis = bases if hidden is load else (profile_basis(hidden, days), profile_basis(root, days))
+        profile, root_profile = detail_mix @ basis, root_mix @ root_basis
         # On the scale of square roots, a kettle beside the gap counts for less.
         from_roots = _signed_square(root_profile + rooted.fill(root - root_profile))
         lost_by_rooting = root_mix @ basis - _signed_square(root_profile)
@@ -105,10 +105,14 @@ def _auto(load: FloatArray, days: Days, references: FloatArray) -> Filler:
             from_roots + lost_by_rooting,
             similar + scale * scaled.fill((hidden - similar) / scale),
         ]
-        return np.stack([*guesses, lean_on_references(hidden, profile)] if lean_on_references else guesses)
+        if lean_on_references:
+            guesses.append(lean_on_references(hidden, profile))
+        return np.stack([row[at] for row in guesses])
 
     methods = [Method.LINEAR, Method.PROFILE, *[Method.KRIGING] * 3, Method.SIMILAR_DAYS]
-    return Filler(guess, [*methods, Method.REFERENCE] if lean_on_references else [*methods], unbiased_row=2)
+    if lean_on_references:
+        return Filler(guess, [*methods, Method.REFERENCE], unbiased_row=len(methods))
+    return Filler(guess, [*methods], unbiased_row=methods.index(Method.KRIGING))
 
 
 def _signed_square(roots: FloatArray) -> FloatArray:

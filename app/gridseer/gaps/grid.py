@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
-from gridseer.arrays import FloatArray, IntArray
+from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.gaps.axis import Axis, axis_from, axis_through, check_years
@@ -83,7 +83,7 @@ def grid_from_stamps(readings: Readings, options: MeterOptions, period: Period |
     if options.kind != "register":
         _flag_unreported_hours(grid, stamps)
     if options.kind == "interval":
-        _flag_step_changes(grid, np.unique(index[on_grid]))
+        _flag_step_changes(grid, np.unique(index[on_grid]), bool(readings.step_seconds))
     return grid
 
 
@@ -92,7 +92,7 @@ def no_readings(meter_id: str) -> InvalidInput:
 
 
 def _stamp_findings(
-    axis: Axis, instants: IntArray, values: FloatArray, index: IntArray, on_grid: np.ndarray
+    axis: Axis, instants: IntArray, values: FloatArray, index: IntArray, on_grid: BoolArray
 ) -> list[Finding]:
     findings, shifts = [], np.abs(axis.edges[index] - instants) * on_grid
     if shifts.any():
@@ -146,16 +146,16 @@ def _flag_unreported_hours(grid: Grid, stamps: Stamps) -> None:
     grid.flags[index[np.isnan(grid.values[index])]] = Flag.REPEATED_HOUR_MISSING
 
 
-def _flag_step_changes(grid: Grid, stamped: IntArray) -> None:
+def _flag_step_changes(grid: Grid, stamped: IntArray, is_step_stated: bool) -> None:
     """Where a meter kept a longer step for a while, its readings already hold the energy of the steps between."""
-    spacing = np.diff(stamped)
-    steady = Runs.of((spacing[1:] == spacing[:-1]) & (spacing[1:] > 1))
-    steady = steady.where(steady.lengths >= STEADY_SPACINGS)
-    if not steady.lengths.size or not (spacing == 1).any():
-        return
-    sizes = np.abs(np.nan_to_num(grid.values[stamped]))
-    usual = sizes[:-1][spacing == 1].mean()
-    for first, end in zip(steady.starts, steady.ends + 1, strict=True):
-        if sizes[first:end].mean() > usual * np.sqrt(spacing[first]):
+    spacing, sizes = np.diff(stamped), np.abs(np.nan_to_num(grid.values[stamped])).clip(max=1e300 / len(grid.values))
+    sparse = Runs.of(spacing > 1)
+    sparse = sparse.where(sparse.lengths >= STEADY_SPACINGS)
+    usual = sizes[:-1][spacing == 1].mean() if (spacing == 1).any() else np.inf
+    for first, end in zip(sparse.starts, sparse.ends, strict=True):
+        longer = np.median(spacing[first:end])
+        # Where the caller stated the step, only larger values show that it was wrong for this stretch.
+        is_borne_out = not is_step_stated or sizes[first:end].mean() > usual * np.sqrt(longer)
+        if is_borne_out and (spacing[first:end] == longer).mean() >= 0.75:
             between = np.arange(stamped[first], stamped[end])
             grid.flags[between[np.isnan(grid.values[between])]] = Flag.STEP_CHANGE

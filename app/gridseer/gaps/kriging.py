@@ -52,10 +52,11 @@ class Kriging:
 
     def _solve(self, deviation: FloatArray) -> FloatArray:
         lags = len(self.precision) - 1
-        # What lies beyond the ends is unknown too, not zero.
-        beyond = np.full(lags, np.nan)
-        series = np.concatenate([beyond, deviation, beyond])
+        # Beyond each end the series goes on as it ended, so that a gap there is open and not pulled back to zero.
+        series = np.concatenate([np.full(lags, deviation[0]), deviation, np.full(lags, deviation[-1])])
         unknown = np.flatnonzero(np.isnan(series))
+        if len(unknown) in (0, len(series)):
+            return np.nan_to_num(deviation)
         series[unknown] = 0
         pull = np.convolve(series, np.concatenate([self.precision[:0:-1], self.precision]), "same")[unknown]
         width = (np.searchsorted(unknown, unknown + lags, "right") - np.arange(len(unknown))).max()

@@ -5,14 +5,13 @@ one of the choices, windows go down to 4 points, and the stopping tolerance is r
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.filled import PointSearch, SearchStep
+from gridseer.gaps.local_fits import bisquare, local_fits, tricube
 
 WINDOWS = np.array([4, 6, 10, 20, 30])  # in measured points
 ORDERS = 3
@@ -22,49 +21,11 @@ START = (3, 0, 1)  # the paper's: 20 points, order 1
 MOVES = np.array([(-1, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (1, 0, 0)])
 MAX_STEPS = 10
 SETTLED = 0.01  # a move that lowers the error by less than this share is not repeated
-JUDGES = 300  # measured neighbours that judge a candidate; with fewer, a noisy load's choice follows the noise
+JUDGES = 200  # measured neighbours that judge a candidate; with fewer, a noisy load's choice follows the noise
 BIAS_PENALTY = 30  # misses on one side add up on a bill, and robust fits leave out a household's real peaks
 LONGEST_CURVED_GAP = 3  # leaving single points out says nothing of how a parabola fares over a longer gap
-CHUNK_POINTS = 1024
-
-
-def local_fits(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Fit weighted polynomials of order 0, 1 and 2 to each column, and return their values at offset 0."""
-    w0, w1 = weights, weights * offsets
-    w2 = w1 * offsets
-    s0, s1, s2 = w0.sum(axis=0), w1.sum(axis=0), w2.sum(axis=0)
-    s3, s4, t0, t1, t2 = (
-        np.einsum("ij,ij->j", a, b)
-        for a, b in ((w2, offsets), (w2, offsets**2), (w0, values), (w1, values), (w2, values))
-    )
-    mean = t0 / s0
-    line = _ratio(s2 * t0 - s1 * t1, s0 * s2 - s1**2, s0 * s2, mean)
-    c0, c1, c2 = s2 * s4 - s3**2, s2 * s3 - s1 * s4, s1 * s3 - s2**2
-    return np.stack([mean, line, _ratio(c0 * t0 + c1 * t1 + c2 * t2, c0 * s0 + c1 * s1 + c2 * s2, s0 * s2 * s4, line)])
-
-
-def tricube(offsets: FloatArray) -> FloatArray:
-    inside = 1 - np.abs(offsets * offsets * offsets)
-    return inside * inside * inside + 1e-12
-
-
-def bisquare(residuals: FloatArray) -> FloatArray:
-    """Cleveland's robustness weights, kept above zero so that no window is ever empty."""
-    scaled = residuals / (6 * np.median(np.abs(residuals)) + 1e-12)
-    return np.maximum(1 - scaled**2, 1e-3) ** 2
-
-
-def fixed_lowess(load: FloatArray, span: float) -> FloatArray:
-    """Fill with ordinary LOWESS: a line through the share `span` of the known points that lie nearest."""
-    known, unknown = np.flatnonzero(~np.isnan(load)), np.flatnonzero(np.isnan(load))
-    window = min(max(int(span * len(known) + 1e-10), 2), len(known))
-    filled = load.copy()
-    for at in np.array_split(unknown, 1 + len(unknown) * window // 100_000):
-        first = np.searchsorted((known[:-window] + known[window:]) / 2, at)
-        nearest = sliding_window_view(known, window)[first].T
-        offsets = (nearest - at) / np.abs(nearest - at).max(axis=0, initial=1)
-        filled[at] = local_fits(offsets, load[nearest], tricube(offsets))[1]
-    return filled
+LEAST_WEIGHT = 0.05  # of the best candidate's; lesser ones are dropped
+CHUNK_CELLS = 8192  # small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -77,7 +38,8 @@ class Search:
 
     @property
     def weights(self) -> FloatArray:
-        weights = np.where(self.kept, (self.errors.min(axis=0) / self.errors) ** 8, 0)
+        weights = np.square(np.square(np.square(self.errors.min(axis=0) / self.errors)))
+        weights *= self.kept & (weights >= LEAST_WEIGHT)
         shares: FloatArray = weights / weights.sum(axis=0)
         return shares
 
@@ -87,19 +49,22 @@ class TunedLowess:
         self.load = load
         self.known = np.flatnonzero(~np.isnan(load))
         self.trust = np.ones(len(load))
-        if len(self.known) > 2:
-            self.trust[self.known] = bisquare(self._left_out(2)[0, 1] - load[self.known])
+        self.trust[self.known] = bisquare(load[self.known] - median_filter(load[self.known], 7, mode="mirror"))
+        # On a long series every few points judge. An odd stride doesn't fall in step with the hours.
+        self.judges = np.arange(0, len(self.known), min(1 + 2 * (len(self.known) // (5 * JUDGES)), 5))
+        self.errors = self._judge()
 
-    def fill(self, load: FloatArray) -> FloatArray:
-        """Fill this meter's load, which may have further readings hidden."""
-        filled, at = load.copy(), np.flatnonzero(np.isnan(load))
-        search, predictions = self._search(load, at)
-        filled[at] = (search.weights * predictions).sum(axis=0)
-        return filled
+    def predict(self, load: FloatArray, at: IntArray) -> FloatArray:
+        """Predict unknown points of this meter's load, which may have further readings hidden."""
+        search = self._search(load, at)
+        weights = search.weights
+        mean: FloatArray = (weights * self._try(load, at, search.candidates, weights > 0)).sum(axis=0)
+        return mean
 
     def explain(self, at: IntArray, unit: float) -> list[PointSearch]:
         """Return the search for each of these missing points, with values multiplied by `unit`."""
-        search, predictions = self._search(self.load, at)
+        search = self._search(self.load, at)
+        predictions = self._try(self.load, at, search.candidates, np.isfinite(search.errors))
         rung, robust, order = np.unravel_index(search.candidates, SHAPE)
         weights = search.weights
         return [
@@ -120,52 +85,52 @@ class TunedLowess:
             for point, index in enumerate(at)
         ]
 
-    @cached_property
-    def _errors(self) -> FloatArray:
-        """Each candidate's root mean squared error on the left-out points around each known point, plus bias."""
+    def _judge(self) -> FloatArray:
+        """Return each candidate's root mean squared error on the left-out points around each judge, plus bias."""
         if len(self.known) < 3:
-            return np.ones((np.prod(SHAPE), len(self.known)))
-        misses = np.vstack([self._left_out(rung).reshape(-1, len(self.known)) for rung in range(len(WINDOWS))])
-        misses -= self.load[self.known]
+            return np.ones((np.prod(SHAPE), len(self.judges)))
+        at = self.known[self.judges]
+        misses = np.vstack([self._fits(self.load, self.known, at, window, leave_out=True) for window in WINDOWS])
+        misses -= self.load[at]
         squares = uniform_filter1d(misses**2, JUDGES) + BIAS_PENALTY * uniform_filter1d(misses, JUDGES) ** 2
         errors: FloatArray = np.sqrt(np.maximum(squares, 1e-20))
         return errors
 
-    def _left_out(self, rung: int) -> FloatArray:
-        rank = np.arange(len(self.known))
-        return self._fits(self.load, self.known, self.known, rank, rung, skip=1)
+    def _search(self, load: FloatArray, at: IntArray) -> Search:
+        errors = self.errors.take(np.searchsorted(self.known[self.judges], at), axis=1, mode="clip")
+        is_long = _gap_lengths(np.flatnonzero(~np.isnan(load)), at) > LONGEST_CURVED_GAP
+        errors[ORDERS - 1 :: ORDERS, is_long] = np.inf
+        return _descend(errors)
 
-    def _fits(
-        self, load: FloatArray, known: IntArray, at: IntArray, rank: IntArray, rung: int, skip: int
-    ) -> FloatArray:
-        """Predict from a window with half its points on each side, plain and robust, at every order."""
-        window, fits = min(WINDOWS[rung], len(known) - skip), np.empty((2, ORDERS, len(at)))
-        for first in range(0, len(at), CHUNK_POINTS):
-            chunk = slice(first, first + CHUNK_POINTS)
-            ranks = np.clip(rank[chunk] - window // 2, 0, len(known) - skip - window) + np.arange(window)[:, None]
-            near = known[ranks + (ranks >= rank[chunk]) if skip else ranks]
+    def _try(self, load: FloatArray, at: IntArray, candidates: IntArray, needed: BoolArray) -> FloatArray:
+        known, fits = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), 2 * ORDERS, len(at)))
+        rungs = np.where(needed, candidates // (2 * ORDERS), -1)
+        for rung, window in enumerate(WINDOWS.tolist()):
+            points = np.flatnonzero((rungs == rung).any(axis=0))
+            fits[rung][:, points] = self._fits(load, known, at[points], window, leave_out=False)
+        return np.take_along_axis(fits.reshape(len(self.errors), len(at)), candidates, axis=0)
+
+    def _fits(self, load: FloatArray, known: IntArray, at: IntArray, window: int, leave_out: bool) -> FloatArray:
+        """Predict from a window with half its points on each side: plain, then robust, each at every order."""
+        window, fits = min(window, len(known) - leave_out), np.empty((2, ORDERS, len(at)))
+        for first in range(0, len(at), CHUNK_CELLS // window):
+            chunk = slice(first, first + CHUNK_CELLS // window)
+            rank = np.searchsorted(known, at[chunk])
+            ranks = np.minimum(np.maximum(rank - window // 2, 0), len(known) - leave_out - window)
+            ranks = ranks + np.arange(window)[:, None]
+            near = known[ranks + (ranks >= rank) if leave_out else ranks]
             distance, values = near - at[chunk], load[near]
             # Widening the kernel by the gap's length keeps both of its sides in view.
-            slack = 0 if skip else _gap_lengths(known, at[chunk], rank[chunk]) - 1
+            slack = 0 if leave_out else _gap_lengths(known, at[chunk]) - 1
             offsets = distance / (np.maximum(-distance[0], distance[-1]) + slack + 0.01)
-            weights = tricube(offsets)
-            fits[0, :, chunk] = local_fits(offsets, values, weights)
-            fits[1, :, chunk] = local_fits(offsets, values, weights * self.trust[near])
-            if not skip:
-                far = (slack >= LONGEST_CURVED_GAP) | (distance[0] > 0) | (distance[-1] < 0)
-                fits[..., chunk] = np.where(
-                    far, fits[..., chunk].clip(values.min(axis=0), values.max(axis=0)), fits[..., chunk]
-                )
-        return fits
-
-    def _search(self, load: FloatArray, at: IntArray) -> tuple[Search, FloatArray]:
-        known = np.flatnonzero(~np.isnan(load))
-        rank = np.searchsorted(known, at)
-        errors = self._errors.take(np.searchsorted(self.known, at), axis=1, mode="clip")
-        errors[ORDERS - 1 :: ORDERS, _gap_lengths(known, at, rank) > LONGEST_CURVED_GAP] = np.inf
-        search = _descend(errors)
-        fits = np.stack([self._fits(load, known, at, rank, rung, skip=0) for rung in range(len(WINDOWS))])
-        return search, np.take_along_axis(fits.reshape(len(errors), -1), search.candidates, axis=0)
+            plain = tricube(offsets)
+            fitted = local_fits(offsets, values, np.array([plain, plain * self.trust[near]]))
+            # Far from the readings, or beyond them, a fit stays within what its window saw.
+            far = (slack >= LONGEST_CURVED_GAP) | (distance[0] > 0) | (distance[-1] < 0)
+            if far.any():
+                fitted[..., far] = fitted[..., far].clip(values[:, far].min(axis=0), values[:, far].max(axis=0))
+            fits[..., chunk] = fitted.swapaxes(0, 1)
+        return fits.reshape(2 * ORDERS, len(at))
 
 
 def _descend(errors: FloatArray) -> Search:
@@ -176,6 +141,8 @@ def _descend(errors: FloatArray) -> Search:
     lowest = found[0]
     for _ in range(MAX_STEPS - 1):
         move = _NEXT_MOVE[best, move]
+        if move.min(initial=len(MOVES)) == len(MOVES):
+            break
         candidate = _MOVED[best, move]
         error = np.where(move < len(MOVES), errors[candidate, points], np.inf)
         candidates.append(candidate)
@@ -183,7 +150,7 @@ def _descend(errors: FloatArray) -> Search:
         kept.append(error < lowest)
         move = np.minimum(move + (error >= lowest * (1 - SETTLED)), len(MOVES))
         best, lowest = np.where(error < lowest, candidate, best), np.minimum(error, lowest)
-    return Search(np.stack(candidates), np.stack(found), np.stack(kept))
+    return Search(np.array(candidates), np.array(found), np.array(kept))
 
 
 def _move_tables() -> tuple[IntArray, IntArray]:
@@ -198,13 +165,8 @@ def _move_tables() -> tuple[IntArray, IntArray]:
 _MOVED, _NEXT_MOVE = _move_tables()
 
 
-def _gap_lengths(known: IntArray, at: IntArray, rank: IntArray) -> IntArray:
+def _gap_lengths(known: IntArray, at: IntArray) -> IntArray:
     """Beyond the first or last known point, the distance from it stands in."""
+    rank = np.searchsorted(known, at)
     before, after = known.take(rank - 1, mode="clip"), known.take(rank, mode="clip")
     return np.where(before == after, np.abs(at - after), after - before - 1)
-
-
-def _ratio(numerator: FloatArray, determinant: FloatArray, size: FloatArray, fallback: FloatArray) -> FloatArray:
-    """Divide, or fall back on the next lower order where too few points carry weight."""
-    ratio: FloatArray = np.divide(numerator, determinant, out=fallback.copy(), where=determinant > 1e-7 * size)
-    return ratio

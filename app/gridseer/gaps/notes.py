@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.gaps.axis import Axis
 from gridseer.gaps.filled import FINDING_NAMES, CodeArray, Flag
@@ -25,7 +25,11 @@ MESSAGES = {
     Flag.GAP_TOO_LONG: "A gap of {steps} is longer than `max_gap` and stays empty. Raise `max_gap` to fill it.",
     Flag.TOO_FEW_READINGS: "A gap of {steps} stays empty, as there are too few trusted readings to estimate it from. "
     "Send more history.",
-    Flag.PROVISIONAL: "No trusted reading follows these {steps}, so they are provisional. Ask again when one arrives.",
+    Flag.PROVISIONAL: "No trusted reading follows, so the values are provisional for {steps}. Ask again later.",
+    Flag.BEFORE_FIRST_READING: "The values before the first reading are estimates, for {steps}. If the meter was not "
+    "yet installed, start the series or `period` later.",
+    Flag.POSSIBLE_CLOCK_CHANGE: "One hour is missing early on a Sunday, as when clocks go forward. It was filled; if "
+    "that hour never existed, set `timezone`.",
     Flag.REGISTER_ROLLOVER: "The register rolled over from {before} to {value}. Consumption counts on across it.",
     Flag.METER_EXCHANGE: "The register dropped from {before} to {value} and went on from there: a meter exchange or "
     "reset. Consumption across it is unknown and left empty.",
@@ -41,8 +45,6 @@ MESSAGES = {
     Flag.IMPLAUSIBLE_LAST_READING: "The last reading, {value} after {before}, is implausible and stays provisional "
     "until a later one bears it out." + _NO_ANCHOR,
 }
-# Gaps don't interrupt these: one finding covers the stretch.
-_SPREAD_OUT = {Flag.STEP_CHANGE, Flag.ZERO_RUN, Flag.STUCK_VALUE}
 
 
 def flag_findings(flags: CodeArray, values: FloatArray, axis: Axis, shown: slice) -> list[Finding]:
@@ -50,12 +52,7 @@ def flag_findings(flags: CodeArray, values: FloatArray, axis: Axis, shown: slice
     findings, known = [], np.flatnonzero(~np.isnan(values))
     for flag in [Flag(code) for code in np.unique(flags[shown]) if code in MESSAGES]:
         marked = np.flatnonzero(flags == flag)
-        order = marked
-        if flag in _SPREAD_OUT:
-            order = np.arange(len(marked)) + np.cumsum((flags != flag) & ~np.isnan(values))[marked]
-            order = np.arange(len(marked)) if flag == Flag.STEP_CHANGE else order
-        firsts = np.flatnonzero(np.diff(order, prepend=-2) > 1)
-        runs = Runs(firsts, np.diff(firsts, append=len(marked)))
+        runs = _episodes(marked, flag, known)
         runs = runs.where((marked[runs.ends - 1] >= shown.start) & (marked[runs.starts] < shown.stop))
         for at, count in zip(marked[runs.starts[:MAX_FINDINGS_PER_CODE]], runs.lengths, strict=False):
             before = values[known[max(np.searchsorted(known, at) - 1, 0)]] if known.size else np.nan
@@ -65,3 +62,13 @@ def flag_findings(flags: CodeArray, values: FloatArray, axis: Axis, shown: slice
         if (more := len(runs.starts) - MAX_FINDINGS_PER_CODE) > 0:
             findings.append(Finding(code=FINDING_NAMES[flag], message=f"There are {more:,} more of this kind."))
     return findings
+
+
+def _episodes(marked: IntArray, flag: Flag, known: IntArray) -> Runs:
+    """Split flagged steps into the runs that get one finding each. The runs index `marked`."""
+    if flag == Flag.STEP_CHANGE:
+        return Runs.of(np.ones(len(marked), bool))
+    # A gap doesn't interrupt a run of equal readings.
+    places = np.searchsorted(known, marked) if flag in (Flag.ZERO_RUN, Flag.STUCK_VALUE) else marked
+    firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
+    return Runs(firsts, np.diff(firsts, append=len(marked)))

@@ -57,34 +57,47 @@ class MeterOptions(Options):
 
     kind: Kind = Field(description="`interval` (energy in each step), `power`, or `register` (a cumulative dial).")
     timezone: Zone | None = Field(
-        None, description="IANA name of the meters' clock. Without it, times with no offset are a plain regular clock."
+        default=None,
+        description="IANA name of the meters' clock. Without it, times with no offset are a plain regular clock.",
     )
-    country: Country | None = Field(None, description="Whose public holidays apply, such as `CN`, `GB` or `US-CA`.")
-    holidays: list[date] = Field([], max_length=5000, description="The caller's own holidays and shutdown days.")
-    level: float = Field(0.8, ge=0.01, le=0.999, description="The share of outcomes that the bounds should hold.")
+    country: Country | None = Field(
+        default=None, description="Whose public holidays apply, such as `CN`, `GB` or `US-CA`."
+    )
+    holidays: list[date] = Field(
+        default=[], max_length=5000, description="The caller's own holidays and shutdown days."
+    )
+    level: float = Field(
+        default=0.8, ge=0.01, le=0.999, description="The share of outcomes that the bounds should hold."
+    )
 
 
 class FillOptions(MeterOptions):
     method: MethodName = Field(
-        "auto",
+        default="auto",
         description="`auto` blends whatever does best on the meter's own hidden readings. `lowess` is the published "
         "self-tuning search, and `vee` the industry's standard rules.",
     )
     max_gap: timedelta | None = Field(
-        None,
+        default=None,
         ge=timedelta(0),
         le=timedelta(days=36_500),
         description="The longest gap to fill, as an ISO 8601 duration. The default is 7 days, 21 for daily readings "
         "and 3 steps for longer ones, with no limit where a register gives the gap's total.",
     )
-    decimals: int | None = Field(None, ge=0, le=9, description="Round fills to this many places, keeping totals.")
-    period: Period | None = Field(None, description="Answer for this period alone; other readings serve as history.")
+    decimals: int | None = Field(
+        default=None, ge=0, le=9, description="Round fills to this many places, keeping totals."
+    )
+    period: Period | None = Field(
+        default=None, description="Answer for this period alone; other readings serve as history."
+    )
     replace_suspect: bool = Field(
-        False, description="Replace suspect values with estimates, keeping the originals in the fill records."
+        default=False, description="Replace suspect values with estimates, keeping the originals in the fill records."
     )
     meters: list[MeterId] = Field(
-        [], max_length=MAX_METERS, description="The meters expected. One that sent nothing is answered with a finding."
+        default=[],
+        max_length=MAX_METERS,
+        description="The meters expected. One that sent nothing is answered with a finding.",
     )
     reference_meters: list[MeterId] = Field(
-        [], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
+        default=[], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
     )

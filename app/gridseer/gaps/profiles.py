@@ -38,9 +38,9 @@ NEIGHBOURS = (
 def profiles(load: FloatArray, days: Days, neighbours: tuple[Neighbours, ...] = (USUAL,)) -> FloatArray:
     """Return one row for each choice of neighbours, with a value for every step."""
     sums, counts = days.fold(load)
-    tables = np.empty((len(neighbours), *sums.shape))
     overall = _overall(sums, counts)
-    for rows, near in _blocks(len(sums)):
+    tables = np.full((len(neighbours), *sums.shape), overall)
+    for rows, near in _blocks(counts):
         weights = _weights(days, rows, near, neighbours)
         tables[:, rows] = _mean(weights, sums[near], counts[near], overall)
     return days.unfold(tables)
@@ -75,8 +75,8 @@ def similar_days(load: FloatArray, days: Days) -> FloatArray:
     sums, counts = days.fold(load)
     seen, overall = np.minimum(counts, 1), _overall(sums, counts)
     shape = signed_root(sums / np.maximum(counts, 1))
-    table = np.empty_like(sums)
-    for rows, near in _blocks(len(sums)):
+    table = np.full(sums.shape, overall)
+    for rows, near in _blocks(counts):
         shared = seen[rows] @ seen[near].T
         squares = shape[rows] ** 2 @ seen[near].T + seen[rows] @ shape[near].T ** 2 - 2 * shape[rows] @ shape[near].T
         squares = np.maximum(squares, 0)
@@ -127,13 +127,24 @@ def signed_root(values: FloatArray) -> FloatArray:
     return root
 
 
-def _blocks(count: int) -> Iterator[tuple[slice, slice]]:
-    for first in range(0, count, BLOCK_DAYS):
-        end = min(first + BLOCK_DAYS, count)
-        yield slice(first, end), slice(max(first - REACH_DAYS, 0), min(end + REACH_DAYS, count))
+def _blocks(counts: FloatArray) -> Iterator[tuple[slice, slice]]:
+    """Yield blocks of days and the days within their reach, where those have any reading."""
+    for first in range(0, len(counts), BLOCK_DAYS):
+        end = min(first + BLOCK_DAYS, len(counts))
+        near = slice(max(first - REACH_DAYS, 0), min(end + REACH_DAYS, len(counts)))
+        if counts[near].any():
+            yield slice(first, end), near
 
 
 def _weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours, ...]) -> FloatArray:
+    if len(days.weekday) > BLOCK_DAYS:
+        return _block_weights(days, rows, near, neighbours)
+    if neighbours not in days.weights:
+        days.weights[neighbours] = _block_weights(days, rows, near, neighbours)
+    return days.weights[neighbours]
+
+
+def _block_weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours, ...]) -> FloatArray:
     lag = np.abs(np.arange(rows.start, rows.stop)[:, None] - np.arange(near.start, near.stop))
     lags, like = np.arange(lag.max() + 1), days.like
     # Days of another kind keep a little weight, and take over where no day of the right kind has a reading.
@@ -149,7 +160,8 @@ def _overall(sums: FloatArray, counts: FloatArray) -> FloatArray:
 
 
 def _mean(weights: FloatArray, sums: FloatArray, counts: FloatArray, fallback: FloatArray) -> FloatArray:
-    return (weights @ sums + 1e-12 * fallback) / (weights @ counts + 1e-12)
+    flat = weights.reshape(-1, len(sums))
+    return ((flat @ sums + 1e-12 * fallback) / (flat @ counts + 1e-12)).reshape(*weights.shape[:-1], -1)
 
 
 def _keys(cells: IntArray, group: IntArray, days: Days) -> IntArray:

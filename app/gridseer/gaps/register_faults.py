@@ -11,7 +11,7 @@ from gridseer.gaps.filled import CodeArray, Flag
 from gridseer.gaps.suspects import ABSURD
 
 MAX_DROPS = 2000
-LONGEST_HIGH_RUN = 200
+LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5
 OUTLIER_LEAP = 4
 FEWEST_RATES = 5
 
@@ -90,7 +90,8 @@ def _passing_zeros(times: IntArray, dial: FloatArray, sound: BoolArray, pace: Pa
 
 
 def _capacity(readings: FloatArray) -> FloatArray:
-    return 10.0 ** (np.floor(np.log10(np.maximum(readings, 1))) + 1)
+    capacity: FloatArray = 10.0 ** (np.floor(np.log10(np.maximum(readings, 1))) + 1)
+    return capacity
 
 
 class _Scan:
@@ -136,6 +137,9 @@ class _Scan:
             steep = np.flatnonzero(np.diff(self.dial[since]) > self.pace.allowed(np.diff(self.times[since])))
             if steep.size:
                 return since[steep[0] + 1 :]
+            # After an outage almost any rise looks plausible, but no new meter starts just where the old one was.
+            if 1 < len(since) <= 1 + LONGEST_SPIKE:
+                return since[1:]
         # One reading above its neighbours, and above the next one too, is likelier wrong than all of those.
         fits_without = len(earlier) > 1 and self.dial[earlier[-2]] <= reading
         is_first = at == 1 and reading > self.dial[0] / 2

@@ -63,7 +63,7 @@ def enclose(fills: FloatArray, bounds: FloatArray, decimals: int | None) -> Floa
     if decimals is not None:
         scale = 10.0**decimals
         lower, upper = np.floor(np.round(lower * scale, 6)) / scale, np.ceil(np.round(upper * scale, 6)) / scale
-    return np.stack([np.minimum(lower, fills), np.maximum(upper, fills)]) + 0.0
+    return np.array([np.minimum(lower, fills) + 0.0, np.maximum(upper, fills) + 0.0])  # adding 0 turns −0.0 into 0.0
 
 
 def without_float_noise(amounts: FloatArray, magnitude: float) -> FloatArray:

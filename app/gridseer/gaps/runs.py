@@ -18,7 +18,8 @@ class Runs:
 
     @classmethod
     def of(cls, mask: BoolArray) -> Self:
-        edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+        padded = np.concatenate([[False], mask, [False]])
+        edges = np.flatnonzero(padded[1:] != padded[:-1])
         return cls(edges[::2], edges[1::2] - edges[::2])
 
     @property

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from gridseer.arrays import IntArray, TimeArray
+from gridseer.arrays import BoolArray, IntArray, TimeArray
 from gridseer.errors import InvalidInput
 from gridseer.gaps.days import DAY_SECONDS, HOUR_SECONDS, YEAR_SECONDS
+from gridseer.gaps.runs import Runs
 
 MONTH_SECONDS = YEAR_SECONDS // 12
 LONGEST_STEP_SECONDS = 366 * DAY_SECONDS
@@ -54,18 +55,20 @@ class Step:
         """Return the commonest spacing, or a shorter one that the meter also kept for a while."""
         spacings = np.diff(np.unique(instants))
         if spacings.size > 3 and np.quantile(spacings, 0.9) < 45:
-            return cls(int(np.median(spacings)))
+            return cls(int(np.sort(spacings)[len(spacings) // 2]))
         spacings = (spacings[spacings >= 30] + 30) // 60 * 60
         if not spacings.size:
             return None
-        lengths, counts = np.unique(spacings, return_counts=True)
+        lengths, which, counts = np.unique(spacings, return_inverse=True, return_counts=True)
         if counts.max() < max(3, 0.8 * len(spacings)):
             nearest = USUAL_STEPS[np.abs(np.log(lengths[:, None] / USUAL_STEPS)).argmin(axis=1)]
-            nominal = np.where(np.abs(lengths / nearest - 1) < 0.15, nearest, lengths)
-            lengths, counts = np.unique(np.repeat(nominal, counts), return_counts=True)
+            spacings = np.where(np.abs(lengths / nearest - 1) < 0.15, nearest, lengths)[which]
+            lengths, counts = np.unique(spacings, return_counts=True)
         commonest = lengths[counts.argmax()]
-        kept = (commonest % lengths == 0) & (counts >= min(counts.max(), max(2, len(spacings) / 200), 24))
-        return cls(int(lengths[kept & ((counts > 3) | (counts >= counts.max() / 2))].min()))
+        # A stray stamp makes two short spacings in a row; a shorter step makes many.
+        steady = Runs.of(spacings[1:] == spacings[:-1])
+        kept = np.r_[commonest, spacings[steady.starts[steady.lengths >= 5]], lengths[counts >= len(spacings) / 4]]
+        return cls(int(kept[commonest % kept == 0].min()))
 
     @property
     def months(self) -> int:
@@ -91,7 +94,8 @@ class Step:
         months = month + counts * self.months
         last_days = (months + 1).astype("datetime64[D]") - 1
         days = last_days if is_last_day[0] else np.minimum(months.astype("datetime64[D]") + day, last_days)
-        return days.astype(np.int64) * DAY_SECONDS + anchor % DAY_SECONDS
+        times: IntArray = days.astype(np.int64) * DAY_SECONDS + anchor % DAY_SECONDS
+        return times
 
     def anchor(self, times: IntArray) -> int:
         """Return a time on the grid that the stamps keep to."""
@@ -109,7 +113,7 @@ class Step:
         return rounded if abs(rounded - phase) <= min(self.tolerance_seconds, 60) else phase
 
 
-def _in_month(times: IntArray) -> tuple[TimeArray, IntArray, np.ndarray]:
+def _in_month(times: IntArray) -> tuple[TimeArray, IntArray, BoolArray]:
     days = (times // DAY_SECONDS).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
     return months, (days - months).astype(np.int64), (days + 1).astype("datetime64[M]") != months

@@ -59,7 +59,7 @@ def _spikes(sizes: FloatArray) -> BoolArray:
     rungs = min(max(3, len(ordered) // 100), len(ordered) // 4)
     top, median = ordered[-rungs - 1 :], ordered[len(ordered) // 2]
     leaps = np.diff(top) / np.maximum(1.25 * top[:-1] - median, 1e-200)
-    spikes = sizes >= top[1:][leaps > GROSS_LEAP].min(initial=np.inf)
+    spikes: BoolArray = sizes >= top[1:][leaps > GROSS_LEAP].min(initial=np.inf)
     if len(ordered) >= FEWEST_FOR_SPIKES:
         # A load that stays high for a while, such as a car charging, is real.
         high = Runs.of(sizes >= top[1:][leaps > SPIKE_LEAP].min(initial=np.inf))
@@ -73,7 +73,8 @@ def _stray_negatives(known: FloatArray) -> BoolArray:
     if negative.mean() > RARE_NEGATIVE_SHARE or negative.sum() > 3:
         return np.zeros(len(known), bool)
     beside = np.r_[np.inf, known, np.inf]
-    return negative & (np.minimum(beside[:-2], beside[2:]) > np.median(known) / 4)
+    stray: BoolArray = negative & (np.minimum(beside[:-2], beside[2:]) > np.median(known) / 4)
+    return stray
 
 
 def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, shortest: int) -> Runs:

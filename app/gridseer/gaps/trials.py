@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridseer.arrays import FloatArray, IntArray
+from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.runs import Runs
 
 FOLDS = 6
 GOLDEN_RATIO = (5**0.5 - 1) / 2
-ENOUGH_GAPS, FEWEST_STEPS, MOST_STEPS = 40, 300, 1500
+ENOUGH_GAPS, FEWEST_STEPS, MOST_STEPS = 50, 350, 1500
 FEWEST_GAPS = 4
 
 
@@ -24,7 +24,7 @@ class Sample:
     gap_lengths: IntArray  # for each run; a hidden run may have joined a real gap
     truth: FloatArray
 
-    def where(self, chosen: np.ndarray) -> "Sample":
+    def where(self, chosen: BoolArray) -> "Sample":
         steps = np.repeat(chosen, self.runs.lengths)
         runs, lengths = self.runs.where(chosen), self.gap_lengths[chosen]
         return Sample(runs, self.guesses[:, steps], self.clues[:, steps], lengths, self.truth[steps])
@@ -80,4 +80,5 @@ def most_alike(trials: Sample, group: int, shortest: int) -> Sample | None:
 
 def _is_enough(trials: Sample, group: int, real_steps: int) -> bool:
     lengths = trials.runs.lengths[length_class(trials.gap_lengths) == group]
-    return len(lengths) >= ENOUGH_GAPS and bool(lengths.sum() >= np.clip(2 * real_steps, FEWEST_STEPS, MOST_STEPS))
+    has_enough_of_class = len(lengths) >= ENOUGH_GAPS and lengths.sum() >= min(real_steps, MOST_STEPS)
+    return bool(has_enough_of_class and len(trials.truth) >= FEWEST_STEPS)
