@@ -9,9 +9,10 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, Key, dots, plot
+from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, RED, Key, dots, plot
+from gridseer.reports.rows import name_rows
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
-from gridseer.reports.words import OWN_NAME, share
+from gridseer.reports.words import OWN_NAME, method_name, percent, share
 
 if TYPE_CHECKING:
     from gridseer.online_rate import records
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Bounds and outcomes are recorded to six digits.
 ROUNDING = 1e-5
+LEAST_ERROR_PERCENT = 0.1
+STRIP_PX = 58
 
 
 def predicted_against_actual(held_out: HeldOutRecord | records.HeldOut, quantity: str, log: bool) -> Markup:
@@ -53,11 +56,30 @@ def coverage(levels: Sequence[records.Coverage | scores.Coverage]) -> Markup:
         linear_scale(axes.yaxis, " %")
 
     legend = [Key("Held", PALE_BLUE, "area"), Key("Promised", INK)]
-    return plot("How often the bounds held", paint, 230, legend=legend, x_title="Level of the bounds")
+    return plot("How often the bounds held", paint, 245, legend=legend, x_title="Level of the bounds")
 
 
-def cost_curves(actual: Sequence[float], estimates: dict[str, list[float]]) -> dict[str, Markup]:
+def error_strips(held_out: HeldOutRecord) -> Markup:
+    """A dot for each project's error in per cent, in a row for each model."""
+    actual = np.array(held_out["actual"])
+    errors = {name: 100 * np.abs(values / actual - 1) for name, values in _estimates(held_out).items()}
+    scatter = np.random.default_rng(0).uniform(0.42, 0.78, len(actual))
+
+    def paint(axes: Axes, width: int) -> None:
+        for row, (name, percents) in enumerate(errors.items()):
+            shown = percents.clip(LEAST_ERROR_PERCENT)
+            dots(axes, shown, row + scatter, BLUE if name == OWN_NAME else GREY, 3.5)
+            dots(axes, [shown.max()], [row + scatter[shown.argmax()]], RED, 8)
+        worst = [(name, f"largest {percent(percents.max())}") for name, percents in errors.items()]
+        name_rows(axes, width - 24, worst, STRIP_PX)
+        log_scale(axes.xaxis, " %")
+
+    return plot("Each project's error under each model", paint, STRIP_PX * len(errors) + 32, wide=True)
+
+
+def cost_curves(held_out: HeldOutRecord) -> dict[str, Markup]:
     """Return a plot for each model, all on one scale, with the projects in the order of their cost."""
+    actual, estimates = held_out["actual"], _estimates(held_out)
     order, ranks = np.argsort(actual), np.arange(1, len(actual) + 1)
     everything = np.array([actual, *estimates.values()])
 
@@ -74,9 +96,11 @@ def cost_curves(actual: Sequence[float], estimates: dict[str, list[float]]) -> d
     return {name: curve(name) for name in estimates}
 
 
-def rate_curves(held_out: records.HeldOut, estimates: dict[str, list[float]]) -> dict[str, Markup]:
-    """Return a plot for each model, all on one scale."""
-    days, actual = day_numbers(held_out["dates"]), held_out["actual"]
+def rate_curves(held_out: records.HeldOut) -> dict[str, Markup]:
+    """Return a plot for each model, all on one scale. With a row for each district, a day shows their mean."""
+    days, day_of_row, counts = np.unique(day_numbers(held_out["dates"]), return_inverse=True, return_counts=True)
+    actual = np.bincount(day_of_row, held_out["actual"]) / counts
+    estimates = {name: np.bincount(day_of_row, values) / counts for name, values in _estimates(held_out).items()}
     everything = np.array([actual, *estimates.values()])
 
     def curve(name: str) -> Markup:
@@ -90,6 +114,11 @@ def rate_curves(held_out: records.HeldOut, estimates: dict[str, list[float]]) ->
         return plot(f"{name}: estimates beside the actual rate", paint, 160)
 
     return {name: curve(name) for name in estimates}
+
+
+def _estimates(held_out: HeldOutRecord | records.HeldOut) -> dict[str, list[float]]:
+    baselines = {method_name(method): values for method, values in held_out["baselines"].items()}
+    return {OWN_NAME: held_out["predicted"], **baselines}
 
 
 def _colour(name: str) -> str:

@@ -55,8 +55,6 @@ STYLE: dict[Any, Any] = {
 
 # matplotlib's settings and font cache belong to the whole process.
 _drawing = threading.Lock()
-# The glyphs come from the reader's fonts, so it doesn't matter that the server's lack them.
-warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from font", UserWarning)
 
 Painter = Callable[[Axes, int], None]  # takes the drawing's width
 
@@ -121,6 +119,8 @@ def _frame(figure: Figure, axes: Axes, x_title: str, y_title: str) -> None:
 
 def _shapes(figure: Figure) -> Markup:
     """Return what is inside the SVG element, without the ids that every drawing repeats or needless digits."""
+    # The glyphs come from the reader's fonts, so it doesn't matter that the server's lack them.
+    warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from font", UserWarning)
     document = StringIO()
     FigureCanvasSVG(figure).print_svg(document)  # type: ignore[no-untyped-call]
     text = document.getvalue()

@@ -8,6 +8,7 @@ from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.filled import FilledSeries, Status
 from gridseer.reports.canvas import BLUE, GREY, LINE, ORANGE, PALE_ORANGE, RED, Key, plot
 from gridseer.reports.scales import day_numbers, linear_scale, time_scale
+from gridseer.reports.words import day
 
 MOST_STRETCHES = 700
 HALF_AN_HOUR_DAYS = 1 / 48
@@ -53,9 +54,9 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
     legend = [Key("Readings", BLUE), *marks]
     legend += [Key("Bounds of the fills", PALE_ORANGE, "area")] * bool(filled.any())
     legend += [Key("Left empty", LINE, "area")] * bool(empty.any())
-    first, last = series.timestamps[window][[0, -1]].astype("datetime64[D]")
+    period = " to ".join(dict.fromkeys(day(str(stamp)) for stamp in series.timestamps[window][[0, -1]]))
     description = f"Readings and fills of meter {series.meter_id}"
-    return plot(description, paint, 290, legend=legend, x_title=f"{first} to {last}", y_title=series.unit, wide=True)
+    return plot(description, paint, 290, legend=legend, x_title=period, y_title=series.unit, wide=True)
 
 
 def _extremes(values: FloatArray, chosen: BoolArray, starts: IntArray) -> FloatArray:

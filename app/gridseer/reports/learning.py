@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, Key, dots, plot
 from gridseer.reports.rows import Bar, bars
 from gridseer.reports.scales import linear_scale, log_scale
-from gridseer.reports.words import number, share
+from gridseer.reports.words import measured, number, share
 
 if TYPE_CHECKING:
     from gridseer.flow.records import SearchRecord, SelectionRecord, SupportRecord
 
-MOST_BARS = 10
-SURFACE_COLOURS = ["#6fa3dd", "#92bae6", "#b3cfee", "#d0e1f5", "#e6effa", "#f7fafd"]
+MOST_FEATURES = 10
+SURFACE_COLOURS = ["#6fa3dd", "#92bae6", "#b3cfee", "#d0e1f5", "#e6effa", "#f3f7fc"]
 
 
 def selected_features(selection: SelectionRecord) -> Markup:
@@ -26,7 +26,7 @@ def selected_features(selection: SelectionRecord) -> Markup:
         Bar(one["name"], one["relevance"], share(one["relevance"]) if one["kept"] else "dropped", one["kept"])
         if one["count"] is None
         else Bar(one["name"], one["count"], f"{one['count']} of {selection['repeats']}", one["kept"])
-        for one in selection["features"][:MOST_BARS]
+        for one in selection["features"][:MOST_FEATURES]
     ]
     return bars("The selected features", sorted(rows, key=lambda row: -row.value))
 
@@ -41,7 +41,7 @@ def cluster_scores(selection: SelectionRecord) -> Markup:
             f"{cluster['kept']} of {cluster['size']} kept, {number(round(cluster['score'], 4), 2)}",
             cluster["kept"] > 0,
         )
-        for cluster in selection["clusters"][:MOST_BARS]
+        for cluster in selection["clusters"][:MOST_FEATURES]
     ]
     return bars("The clusters' scores", rows)
 
@@ -66,12 +66,13 @@ def convergence(search: SearchRecord) -> Markup:
 def surface(search: SearchRecord) -> Markup:
     grid = search["surface"]
     errors = np.array(grid["errors"])
-    lowest, highest = number(errors.min()), number(errors.max())
+    # Bands of equal area keep the detail near the best setting, which a few very poor ones would wash out.
+    levels = np.unique(np.quantile(errors, np.linspace(0, 1, len(SURFACE_COLOURS) + 1)))
+    lowest, highest = measured(errors.min()), measured(errors.max())
 
     def paint(axes: Axes, width: int) -> None:
         axes.grid(False)
-        if lowest != highest:
-            levels = np.linspace(errors.min(), errors.max(), len(SURFACE_COLOURS) + 1)
+        if len(levels) > 1:
             axes.contourf(grid["c"], grid["gamma"], errors.T, levels, colors=SURFACE_COLOURS)
         tried = np.array([(step["c"], step["gamma"]) for step in search["trace"]])
         axes.plot(*tried.T, "o", color=INK, markersize=3.5, clip_on=False)
@@ -81,7 +82,7 @@ def surface(search: SearchRecord) -> Markup:
 
     legend = [
         Key(f"Error {lowest}", SURFACE_COLOURS[0], "area"),
-        Key(highest, SURFACE_COLOURS[-2], "area"),
+        Key(highest, SURFACE_COLOURS[-1], "area"),
         Key("Tried", INK, "dot"),
         Key("Chosen", ORANGE, "dot"),
     ]
@@ -97,4 +98,4 @@ def support_vectors(support: SupportRecord) -> Markup:
         linear_scale(axes.xaxis, whole=True)
         linear_scale(axes.yaxis)
 
-    return plot("The support vectors' coefficients", paint, 210, x_title="Row", y_title="Coefficient")
+    return plot("The support vectors' coefficients", paint, 180, x_title="Row", y_title="Coefficient", wide=True)

@@ -7,7 +7,7 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gridseer.registry.versions import VersionRecord
-from gridseer.reports import accuracy, backtests, inputs, learning, rows, verdicts, words
+from gridseer.reports import accuracy, backtests, boxes, inputs, learning, rows, table_checks, verdicts, words
 
 REMEMBERED_PAGES = 8
 # The page states it too, so that it still holds for a saved copy.
@@ -21,14 +21,23 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    accuracy=accuracy, backtests=backtests, inputs=inputs, learning=learning, rows=rows, verdicts=verdicts
+    accuracy=accuracy,
+    backtests=backtests,
+    boxes=boxes,
+    inputs=inputs,
+    learning=learning,
+    rows=rows,
+    table_checks=table_checks,
+    verdicts=verdicts,
 )
 _templates.filters.update(
     number=words.number,
+    measured=words.measured,
     percent=words.percent,
     points=words.points,
     share=words.share,
     method_name=words.method_name,
+    day=words.day,
     fitted=words.fitted,
 )
 # Readers who ask for one page at the same time wait for a single rendering.

@@ -14,7 +14,7 @@ SUFFIXES = {"bn": 1e9, "M": 1e6}
 
 
 def linear_scale(axis: Axis, unit: str = "", whole: bool = False) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=whole))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value) + unit))
 
 
@@ -29,7 +29,7 @@ def log_scale(axis: Axis, unit: str = "") -> None:
 
 
 def day_numbers(stamps: ArrayLike) -> FloatArray:
-    return np.asarray(date2num(np.asarray(stamps, "datetime64[s]")), float)  # type: ignore[no-untyped-call]
+    return np.asarray(date2num(np.asarray(stamps, "datetime64[s]")), np.float64)  # type: ignore[no-untyped-call]
 
 
 def time_scale(axes: Axes, width_px: int) -> None:

@@ -45,7 +45,7 @@ def cost_verdict(record: CostRecord) -> Verdict:
         (percent(own["error_percent"]), "typical error on projects that it had not seen"),
         (percent(rival["error_percent"]), f"for the best other method: {method_name(rival['model']).lower()}"),
         (f"{lower:+.0f} to {upper:+.0f} %".replace("-", "−"), "where 8 costs in 10 fall around a usual estimate"),
-        (share(usual_coverage(measured["coverage"])), "of costs fell inside their 80 % bounds"),
+        (share(usual_coverage(measured["coverage"])), f"of costs fell inside their {share(0.8)} bounds"),
     ]
     watch = _coverage_warning("The bounds", measured["coverage"])
     if measured["projects"] < FEW_PROJECTS:
@@ -53,7 +53,7 @@ def cost_verdict(record: CostRecord) -> Verdict:
     if (latest := measured["latest"]) and latest["widening"] > 1:
         watch.append("The latest projects were harder to estimate from earlier ones. Retrain as new ones finish.")
     if record["price_year"] == "unadjusted":
-        watch.append("Costs are not adjusted for price rises. Train with a price index if the projects span years.")
+        watch.append("Costs were taken as they stand. If they are in the money of different years, add a price index.")
     return Verdict(tone, headline, tiles, watch)
 
 
@@ -64,8 +64,8 @@ def rate_verdict(record: RateRecord) -> Verdict:
     headline = f"Forecasts miss by {points(backtest['error'])} points on average, {comparison} the best rule of thumb."
     tiles = [
         (points(backtest["error"]), "points of mean error in the fleet's forecast"),
-        (points(naive_error), f"for the best rule of thumb: {method_name(method).lower()}"),
-        (share(usual_coverage(backtest["coverage"])), "of days fell inside their 80 % bounds"),
+        (points(naive_error), f"points for the best rule of thumb: {method_name(method).lower()}"),
+        (share(usual_coverage(backtest["coverage"])), f"of days fell inside their {share(0.8)} bounds"),
     ]
     watch = _coverage_warning("The forecast's bounds", backtest["coverage"])
     if districts:
@@ -74,9 +74,9 @@ def rate_verdict(record: RateRecord) -> Verdict:
     if same_day:
         own, *others = same_day["scores"]
         rival = min(others, key=lambda score: score["mae"])
-        tiles.append((points(own["mae"]), "points of mean error from a day's own figures"))
-        watch += _coverage_warning("The same-day estimate's bounds", same_day["coverage"])
-        watch += _rival_warning("the same-day estimate", own["mae"], rival["method"], rival["mae"])
+        tiles.append((points(own["mae"]), "points of mean error in the what-if estimate"))
+        watch += _coverage_warning("The what-if estimate's bounds", same_day["coverage"])
+        watch += _rival_warning("the what-if estimate", own["mae"], rival["method"], rival["mae"])
     watch.append("A sudden outage can't be forecast unless a column warns of it, and may fall far below the bounds.")
     return Verdict(tone, headline, tiles, watch)
 
