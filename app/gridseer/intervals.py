@@ -36,7 +36,7 @@ class ErrorCurve:
 
     def bounds(self, level: float) -> FloatArray:
         """Return the two errors between which `level` of all errors fall."""
-        return np.interp([(1 - level) / 2, (1 + level) / 2], PROBABILITIES, self.quantiles)
+        return np.interp(np.array([1 - level, 1 + level]) / 2, PROBABILITIES, self.quantiles)
 
     def share_below(self, errors: FloatArray) -> FloatArray:
         return np.interp(errors, self.quantiles, PROBABILITIES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LassoLarsCV
+from sklearn.linear_model import lars_path
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.selection.evidence import refine_weights
@@ -14,7 +14,9 @@ MOST_EVIDENCE_ROWS = 500
 MOST_WEIGHTED_INPUTS = 200
 MOST_LASSO_STEPS = 40
 EVEN_SHARE = 0.3  # of the prior relevance is spread over all inputs, since a small table hides real effects
-NEGLIGIBLE = 0.01  # the weakest inputs are dropped while their joint influence stays under this share
+# An input is dropped if its influence is under CHANCE times what a column of noise would get, and that of all the
+# dropped ones together is under the NEGLIGIBLE share of the target's variance.
+CHANCE, NEGLIGIBLE = 2.0, 0.003
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,12 @@ def weighted_metric(standard: FloatArray, target: FloatArray, relevance: FloatAr
     offered = offered[:MOST_WEIGHTED_INPUTS] if prune else offered
     rows = slice(MOST_EVIDENCE_ROWS)
     weights = refine_weights(standard[rows, offered], target[rows], shares(relevance[offered]))
-    influence = shares(weights.influence)
+    influence = weights.influence(standard[rows, offered], target[rows]) + 1e-12
     kept = _strongest_first(influence)
     if prune:
-        kept = kept[np.cumsum(influence[kept][::-1])[::-1] > NEGLIGIBLE]
+        within_chance = influence[kept] < CHANCE * weights.noise / len(target[rows])
+        negligible = np.cumsum(influence[kept][::-1])[::-1] < NEGLIGIBLE
+        kept = kept[: max(np.count_nonzero(~(within_chance & negligible)), 1)]
     gamma = 2 * float(weights.gaussian[kept].sum())
     stretch = np.sqrt(weights.gaussian[kept] / gamma)
     deviation = weights.noise**0.5
@@ -55,11 +59,18 @@ def weighted_metric(standard: FloatArray, target: FloatArray, relevance: FloatAr
 
 def blended_relevance(standard: FloatArray, target: FloatArray, importances: FloatArray) -> FloatArray:
     """Average the forest's view with a lasso's, which tells near copies apart where a forest can't."""
+    measured = shares((shares(np.sqrt(importances)) + shares(np.abs(_lasso(standard, target)))) ** 2)
+    return (1 - EVEN_SHARE) * measured + EVEN_SHARE * even_relevance(standard)
+
+
+def _lasso(inputs: FloatArray, target: FloatArray) -> FloatArray:
+    """Return the slopes on the lasso's path with the best corrected AIC, which is sound with more columns than rows."""
+    inputs, target, rows = inputs - inputs.mean(axis=0), target - target.mean(), len(target)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # copies of a column end the path early
-        slopes = LassoLarsCV(cv=min(5, len(target)), max_iter=MOST_LASSO_STEPS).fit(standard, target).coef_
-    measured = shares((shares(np.sqrt(importances)) + shares(np.abs(slopes))) ** 2)
-    return (1 - EVEN_SHARE) * measured + EVEN_SHARE * even_relevance(standard)
+        path: FloatArray = lars_path(inputs, target, method="lasso", max_iter=min(MOST_LASSO_STEPS, rows // 2))[2]
+    errors, sizes = ((inputs @ path - target[:, None]) ** 2).mean(axis=0), np.count_nonzero(path, axis=0)
+    return path[:, int(np.argmin(np.log(errors + 1e-12) + 2 * sizes / np.maximum(rows - sizes - 2, 1)))]
 
 
 def even_relevance(standard: FloatArray) -> FloatArray:

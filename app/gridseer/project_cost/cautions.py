@@ -46,7 +46,8 @@ class Cautions:
                 self._add_cells(code, cells, describe, schema.names)
 
     def about_rows(self, code: str, marked: BoolArray, describe: Callable[[int], str]) -> None:
-        rows = np.flatnonzero(marked).tolist()
+        if not (rows := marked.nonzero()[0].tolist()):
+            return
         self.findings += [
             Finding(code=code, message=f"Row {row + 1}: {describe(row)}", row=row + 1)
             for row in rows[:MOST_FINDINGS_OF_A_KIND]
@@ -60,7 +61,7 @@ class Cautions:
             row = int(first[place])
             message = f"Column {shown(names[column])}, row {row + 1}: {describe(row, column)}"
             self.findings.append(Finding(code=code, message=message, column=names[column], row=row + 1))
-        self._flag(code, rows.tolist(), np.count_nonzero(cells))
+        self._flag(code, rows.tolist(), int(cells.sum()))
 
     def _flag(self, code: str, rows: list[int], count: int) -> None:
         for row in rows:

@@ -86,7 +86,7 @@ class Encoder:
         return [schema.names[source] + label for source, label in zip(self.sources, self.labels, strict=True)]
 
     def transform(self, raw: FloatArray) -> FloatArray:
-        values = raw[:, self.numbers]
+        values = raw.take(self.numbers, axis=1)
         np.copyto(values, self.medians, where=np.isnan(values))
         values = self.scaled(np.minimum(np.maximum(values, self.floors), self.ceilings))
         if len(self.sources) == len(self.numbers):

@@ -47,7 +47,7 @@ def recipe_for(options: CostOptions) -> Recipe:
         plan = replace(plan, eliminate=True, loss="squared", c_range=(0.1, 1e3), gamma_range=(1e-3, 10.0), epsilon=0.1)
         return Recipe(plan, clip=True)
     # The weighting has already placed C and gamma well, and a wider search mostly fits the noise of its folds.
-    near = replace(plan, weighted=True, c_range=(0.25, 0.75), gamma_range=(0.6, 1.8), epsilon=0.1)
+    near = replace(plan, weighted=True, c_range=(0.3, 0.8), gamma_range=(0.7, 2.0), epsilon=0.25)
     return Recipe(replace(near, eliminate=options.eliminate), clip=False)
 
 

@@ -15,6 +15,7 @@ AGREEING_SHARE = 0.8  # and a few rows may hold typing errors
 LEAST_ROWS = 10
 SAMPLED_ROWS = 200
 MOST_PAIRED_COLUMNS = 300
+MOST_SUBTOTALS = 8
 
 _MONEY_NAME = re.compile(
     r"cost|price|capex|spend|budget|usd|eur|[$€£¥/]|(?<![a-z])(?:per|rate|unit)(?![a-z])|价|费|元|投资"
@@ -31,6 +32,10 @@ def find_restatements(values: FloatArray, names: Sequence[str], costs: FloatArra
     found = dict.fromkeys(
         np.flatnonzero(_steady(np.log(costs)[:, None] - logs, tolerance)).tolist(), "it is a fixed multiple of the cost"
     )
+    for log_costs in (np.log(costs), np.log10(costs)):
+        found |= dict.fromkeys(
+            np.flatnonzero(_steady(log_costs[:, None] - values, tolerance)).tolist(), "it is the log of the cost"
+        )
     logs[:, list(found)] = np.nan
     amounts = np.where(np.isin(np.arange(len(names)), list(found)), 0.0, np.nan_to_num(values))
     found |= dict.fromkeys(_parts(amounts, costs, tolerance), "it is one of the parts that add up to the cost")
@@ -40,7 +45,7 @@ def find_restatements(values: FloatArray, names: Sequence[str], costs: FloatArra
 def _steady(gaps: FloatArray, tolerance: float, *, power_of_ten: bool = False) -> BoolArray:
     """Return which columns of log ratios hold one value in nearly all the rows that have any."""
     counts = (~np.isnan(gaps)).sum(axis=0)
-    centres = np.sort(gaps, axis=0)[counts // 2 % len(gaps), np.arange(gaps.shape[1])]  # medians, as NaN sorts last
+    centres = np.sort(gaps, axis=0)[counts // 2, np.arange(gaps.shape[1])]  # medians, as NaN sorts last
     if power_of_ten:
         centres = np.round(centres / np.log(10)) * np.log(10)
     agreeing = (np.abs(gaps - centres) <= tolerance).sum(axis=0)
@@ -80,19 +85,30 @@ def _addends(amounts: FloatArray, columns: list[int], totals: FloatArray, tolera
     """Return two or more columns whose sum is the total, or a fixed multiple of it, as with a tax or another unit."""
     shares = amounts[totals > 0][:, columns] / totals[totals > 0, None]
     sizes = np.abs(shares).mean(axis=0) if len(shares) >= LEAST_ROWS else np.zeros(len(columns))
-    if np.count_nonzero(sizes) < 2:
-        return []
-    scaled = shares / np.where(sizes > 0, sizes, 1)
-    trusted = np.ones(len(shares), bool)
-    for _ in range(3):  # refit without the worst rows, which may hold typing errors
-        contributions = nnls(scaled[trusted], np.ones(trusted.sum()), maxiter=100 * len(columns))[0]
-        misses = np.abs(scaled @ contributions - 1)
-        trusted = misses <= np.quantile(misses, AGREEING_SHARE)
-    used = np.flatnonzero(contributions > tolerance / 3)
-    if not 2 <= len(used) <= len(shares) / 3:
-        return []
-    weights = contributions[used] / sizes[used]
-    # A subtotal can take over any share of its parts' weight, so weights up to 1 also make a sum.
-    like_a_sum = abs(weights.max() - 1) <= 0.05 and np.quantile(misses, AGREEING_SHARE) <= tolerance / 3
-    adds_up = _steady(np.log(np.abs(shares[:, used].sum(axis=1, keepdims=True)) + 1e-300), tolerance)[0]
-    return [columns[at] for at in used] if adds_up or (like_a_sum and len(used) > 3) else []
+    for _ in range(MOST_SUBTOTALS):
+        if np.count_nonzero(sizes) < 2:
+            break
+        weights, miss = _weights_that_make_one(shares, sizes)
+        large = np.flatnonzero(weights * sizes > tolerance)
+        if miss > tolerance or not 0 < len(large) <= len(shares) / 3:
+            break
+        parts = np.flatnonzero((np.abs(weights / weights[large].max() - 1) < 0.25) & (weights * sizes > 1e-5))
+        sums = np.abs(shares[:, parts].sum(axis=1, keepdims=True))
+        if len(parts) >= 2 and _steady(np.log(sums + 1e-300), tolerance)[0]:
+            return [columns[at] for at in parts]
+        sizes[large[weights[large].argmin()]] = 0  # a subtotal and its parts may be splitting one weight
+    return []
+
+
+def _weights_that_make_one(shares: FloatArray, sizes: FloatArray) -> tuple[FloatArray, float]:
+    """Fit shares @ weights = 1 on the columns that have a size. Return the weights, and how far most rows miss."""
+    units = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
+    scaled = shares * units
+    # A typing error must not steer the fit: large rows count for less, and then the worst rows for nothing.
+    trust = evenly = 1 / np.maximum(np.abs(scaled).max(axis=1), 1) ** 2
+    for _ in range(4):
+        fitted = nnls(scaled * trust[:, None], trust, maxiter=100 * len(sizes))[0]
+        misses = np.abs(scaled @ fitted - 1)
+        miss = float(np.quantile(misses, AGREEING_SHARE))
+        trust = evenly * (misses <= miss)
+    return fitted * units, miss

@@ -155,8 +155,7 @@ class CostModel:
         if self._drift and batch.drifts is not None:
             drift, drifts = self._drift, batch.drifts
             batch.cautions.about_rows("newer_than_training", drifts > 1, newer)
-        if batch.spreads.max() > self._too_wide_spread:
-            batch.cautions.about_rows("bounds_too_wide", batch.spreads > self._too_wide_spread, too_wide)
+        batch.cautions.about_rows("bounds_too_wide", batch.spreads > self._too_wide_spread, too_wide)
 
     def _add_drivers(self, estimates: list[CostEstimate], batch: _Batch, log_levels: FloatArray) -> None:
         bases = np.exp(self._explainer.log_base + log_levels).tolist()

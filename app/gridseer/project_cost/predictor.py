@@ -47,7 +47,10 @@ class Predictor:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        parts = {"encoder": Encoder(**stored["encoder"]), "kernel_sum": KernelSum.from_dict(stored["kernel_sum"])}
+        parts: dict[str, Any] = {
+            "encoder": Encoder(**stored["encoder"]),
+            "kernel_sum": KernelSum.from_dict(stored["kernel_sum"]),
+        }
         return cls(**stored | parts)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,7 +77,7 @@ class Predictor:
         cheapest, dearest = self.log_cost_range
         log_cost = np.minimum(np.maximum(log_cost, cheapest - LOG_REACH), dearest + LOG_REACH)
         familiar = (raw >= self.lows) & (raw <= self.highs)
-        if familiar.all():
+        if np.count_nonzero(familiar) == raw.size:
             return Guess(log_cost, distance), None
         empty = np.isnan(raw)
         strange = ~familiar & ~empty
@@ -82,10 +85,10 @@ class Predictor:
         unknown, stretch = np.zeros(len(raw)), np.ones(len(raw))
         rows = np.flatnonzero(~familiar.all(axis=1))
         beyond = self._spans_beyond(raw[rows])
-        # A span is about four deviations, and a trend may be half wrong out there.
-        hidden = doubts.unseen[rows] + empty[rows] * self._surprise_if_empty + (2 * beyond) ** 2
+        # A span is about four deviations, and a trend may be a quarter wrong out there.
+        hidden = doubts.unseen[rows] + empty[rows] * self._surprise_if_empty + beyond**2
         unknown[rows] = hidden @ self.effects**2
-        stretch[rows] = 1.1 + np.minimum(beyond.max(axis=1), 1) / 2
+        stretch[rows] = 1.1 + np.minimum(beyond.max(axis=1), 1) / 4
         return Guess(log_cost, distance, unknown, stretch), doubts
 
     def contributions(self, raw: FloatArray) -> FloatArray:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from gridseer.arrays import FloatArray
-from gridseer.intervals import ErrorCurve
+from gridseer.intervals import PROBABILITIES, SCORES, ErrorCurve
 
 DRAWS = 2_000
 MOST_SIMULATED = 500  # longer lists are bundled by size, which widens the bounds slightly
 MOST_LOG_ERROR = 30.0
+_EVEN_SCORES = np.interp((np.arange(DRAWS) + 0.5) / DRAWS, PROBABILITIES, SCORES)
 
 
 def simulate_totals(costs: FloatArray, spreads: FloatArray, shared: FloatArray, curve: ErrorCurve) -> FloatArray:
@@ -17,7 +18,7 @@ def simulate_totals(costs: FloatArray, spreads: FloatArray, shared: FloatArray, 
     starts = np.arange(len(costs)) if len(costs) <= MOST_SIMULATED else starts
     bundles = np.add.reduceat(costs[order], starts)
     spreads, shared = (np.add.reduceat((values * costs)[order], starts) / bundles for values in (spreads, shared))
-    draws = np.random.default_rng(0).standard_normal((DRAWS // 2, len(bundles) + 1))
-    draws = np.concatenate([draws, -draws])
+    # Each column holds the same even quantiles in another order, which is steadier than free draws.
+    draws = np.random.default_rng(0).permuted(np.tile(_EVEN_SCORES[:, None], len(bundles) + 1), axis=0)
     scores = np.sqrt(shared) * draws[:, :1] + np.sqrt(1 - shared) * draws[:, 1:]
     return np.exp(np.clip(spreads * curve.at_scores(scores), -MOST_LOG_ERROR, MOST_LOG_ERROR)) @ bundles

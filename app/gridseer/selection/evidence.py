@@ -31,10 +31,25 @@ class Weights:
     signal: float
     noise: float
 
-    @property
-    def influence(self) -> FloatArray:
-        """Roughly how much of the target's variance each input accounts for."""
-        return self.linear - self.signal * np.expm1(-2 * self.gaussian)
+    def covariances(self, inputs: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the Gaussian part of the covariance between rows, and the whole of it."""
+        points = inputs * np.sqrt(self.gaussian)
+        gaussian = self.signal * gaussian_kernel(points, points, 1.0)
+        whole = (inputs * self.linear) @ inputs.T
+        whole += gaussian
+        whole += INTERCEPT_VARIANCE
+        whole[np.diag_indices(len(inputs))] += self.noise
+        return gaussian, whole
+
+    def influence(self, inputs: FloatArray, target: FloatArray) -> FloatArray:
+        """Return the mean squared slope of the fit along each input: about the variance that it accounts for."""
+        gaussian, whole = self.covariances(inputs)
+        dual = np.linalg.solve(whole, target)
+        pulls = gaussian * dual
+        slopes = 2 * self.gaussian * (pulls @ inputs - pulls.sum(axis=1)[:, None] * inputs) + self.linear * (
+            dual @ inputs
+        )
+        return np.asarray((slopes**2).mean(axis=0))
 
 
 def refine_weights(standard: FloatArray, target: FloatArray, relevance: FloatArray) -> Weights:
@@ -65,9 +80,7 @@ def _negative_log_posterior(
     """Return the value and its gradient. scikit-learn's process builds a matrix for each weight; this needs one."""
     weights = _weights(scores, relevance)
     points = inputs * np.sqrt(weights.gaussian)
-    gaussian = weights.signal * gaussian_kernel(points, points, 1.0)
-    covariance = gaussian + (inputs * weights.linear) @ inputs.T + INTERCEPT_VARIANCE
-    covariance[np.diag_indices(len(target))] += weights.noise
+    gaussian, covariance = weights.covariances(inputs)
     factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     if failed:
         return 1e12, scores

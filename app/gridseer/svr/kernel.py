@@ -22,8 +22,10 @@ def blocks(rows: int, width: int) -> list[slice]:
 
 
 def squared_distances(points: FloatArray, others: FloatArray) -> FloatArray:
-    distances = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
-    return np.maximum(distances, 0, out=distances)  # type: ignore[no-any-return]
+    distances: FloatArray = (-2 * points) @ others.T
+    distances += (points**2).sum(axis=1)[:, None]
+    distances += (others**2).sum(axis=1)
+    return np.maximum(distances, 0, out=distances)
 
 
 def gaussian_kernel(points: FloatArray, others: FloatArray, gamma: float) -> FloatArray:
@@ -61,7 +63,7 @@ class KernelSum:
 
     def project(self, inputs: FloatArray) -> FloatArray:
         """Return the rows as points of the space in which the kernel measures distance."""
-        points: FloatArray = (inputs[:, self.columns] - self.centre) * self.scale
+        points: FloatArray = (inputs.take(self.columns, axis=1) - self.centre) * self.scale
         return np.minimum(np.maximum(points, -FARTHEST), FARTHEST)
 
     def predict(self, inputs: FloatArray) -> FloatArray:
@@ -92,7 +94,7 @@ class KernelSum:
         """Return −gamma × the squared distance from each point to each vector, in one matrix product."""
         lifted = np.empty((len(points), points.shape[1] + 2))
         lifted[:, :-2] = points
-        lifted[:, -2] = np.einsum("ij,ij->i", points, points)
+        lifted[:, -2] = np.vecdot(points, points)
         lifted[:, -1] = 1
         return lifted @ self._lifted_vectors
 

@@ -1,0 +1,78 @@
+"""What selection, weighting and tuning each add to a cost model, on real tables.
+
+    python -m benchmarks.cost_steps --data FOLDER
+
+FOLDER holds CSV tables of projects with a `cost` column. Each is split at random, three quarters for training.
+Prints a Markdown table of mean absolute log errors, as ratios to the first row's.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from gridseer.columns.typed import table_from_rows
+from gridseer.flow.learn import Plan
+from gridseer.project_cost.fitting import Recipe, fit, recipe_for
+from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.projects import Projects, read_projects
+
+MOST_TRAINING_ROWS = 400
+
+
+def untuned(plan: Plan, c: float, gamma: float) -> Plan:
+    return replace(plan, c_range=(c, 1.001 * c), gamma_range=(gamma, 1.001 * gamma), evaluations=12)
+
+
+DEFAULT = recipe_for(CostOptions()).plan
+TUNED = Plan("none", "de")
+STEPS = {
+    "Untuned SVR on all inputs": Recipe(untuned(TUNED, c=1, gamma=2), clip=False),
+    "Tuning": Recipe(TUNED, clip=False),
+    "Selection and tuning": Recipe(replace(TUNED, selector="bits_forest", eliminate=True), clip=False),
+    "Weighting and tuning": Recipe(replace(DEFAULT, selector="none"), clip=False),
+    "Selection and weighting": Recipe(untuned(DEFAULT, c=0.5, gamma=1), clip=False),
+    "All three (`default`)": Recipe(DEFAULT, clip=False),
+    "`classic`": recipe_for(CostOptions(recipe="classic")),
+}
+
+
+def held_out_error(projects: Projects, recipe: Recipe, split: int) -> float:
+    order = np.random.default_rng(split).permutation(len(projects.costs))
+    train, test = np.split(order, [min(len(order) * 3 // 4, MOST_TRAINING_ROWS)])
+    fitted = fit(projects.raw[train], projects.log_costs[train], projects.groups()[train], projects.schema, recipe)
+    guess, _ = fitted.predictor.guess(projects.raw[test][:, fitted.columns])
+    return float(np.abs(guess.log_cost - projects.log_costs[test]).mean())
+
+
+def errors_of_steps(path: Path, splits: int) -> dict[str, float]:
+    projects = read_projects(table_from_rows(pd.read_csv(path).to_dict("records")), CostOptions())
+    splits *= 5 if len(projects.costs) < 100 else 1  # a tiny table leaves few rows to test on
+    return {
+        name: np.mean([held_out_error(projects, recipe, split) for split in range(splits)])
+        for name, recipe in STEPS.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--splits", type=int, default=3)
+    args = parser.parse_args()
+    with threadpool_limits(1):
+        errors = pd.DataFrame(
+            {path.stem: errors_of_steps(path, args.splits) for path in sorted(args.data.glob("*.csv"))}
+        )
+    ratios = errors / errors.iloc[0]
+    ratios.insert(0, "All", np.exp(np.log(ratios).mean(axis=1)))
+    print("| Steps |", " | ".join(ratios.columns), "|")
+    print("|---" * (len(ratios.columns) + 1) + "|")
+    for name, row in ratios.iterrows():
+        print(f"| {name} |", " | ".join(f"{ratio:.2f}" for ratio in row), "|")
+
+
+if __name__ == "__main__":
+    main()
