@@ -29,7 +29,7 @@ from gridseer.api.guard import Guard
 from gridseer.api.observer import Observer
 from gridseer.api.problems import handle_problems
 from gridseer.api.shortcut import Shortcut
-from gridseer.api.spec import DESCRIPTION, describe_problems
+from gridseer.api.spec import DESCRIPTION, complete_spec
 from gridseer.workflows.services import Services
 
 ROUTERS = (
@@ -81,7 +81,7 @@ def create_api() -> FastAPI:
     for module in ROUTERS:
         app.include_router(module.router)
     handle_problems(app)
-    describe_problems(app)
+    complete_spec(app)
     return app
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Body, File, Request, Response
+from pydantic import Field
 
 from gridseer.access.keys import Scope
 from gridseer.api.answering import RowsUpload, model_answer, model_file_answer
@@ -11,6 +12,7 @@ from gridseer.api.jobs import accepted
 from gridseer.api.routing import ServicesDep, SubmissionDep, example, make_router, needs
 from gridseer.jobs.records import Job
 from gridseer.online_rate.options import RatePredictOptions
+from gridseer.registry.names import Name
 from gridseer.workflows import serving
 from gridseer.workflows.serving import RateForecast, RateForecastAnswer, RatePrediction, RatePredictionAnswer
 from gridseer.workflows.training import RateTraining, submit_training
@@ -25,6 +27,8 @@ router = make_router("Online rate")
 
 class RatePredictionUpload(RatePredictOptions, RowsUpload):
     """A file of days to estimate."""
+
+    model: Name = Field(description="The model's name.", examples=["demo-rate"])
 
 
 @router.post("/v1/online-rate/train", status_code=202, dependencies=[needs(Scope.TRAIN)])

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Body, File, Request, Response
+from pydantic import Field
 
 from gridseer.access.keys import Scope
 from gridseer.api.answering import RowsUpload, model_answer, model_file_answer
@@ -11,6 +12,7 @@ from gridseer.api.jobs import accepted
 from gridseer.api.routing import ServicesDep, SubmissionDep, example, make_router, needs
 from gridseer.jobs.records import Job
 from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
+from gridseer.registry.names import Name
 from gridseer.workflows import serving
 from gridseer.workflows.serving import CostAssessment, CostAssessmentAnswer, CostPrediction, CostPredictionAnswer
 from gridseer.workflows.training import CostTraining, submit_training
@@ -23,11 +25,15 @@ ASSESSMENT = example({"model": "demo-cost", "rows": [PROJECT | {"cost": 58}]})
 router = make_router("Project cost")
 
 
-class CostPredictionUpload(CostPredictOptions, RowsUpload):
+class _CostUpload(RowsUpload):
+    model: Name = Field(description="The model's name.", examples=["demo-cost"])
+
+
+class CostPredictionUpload(CostPredictOptions, _CostUpload):
     """A file of projects to estimate."""
 
 
-class CostAssessmentUpload(CostAssessOptions, RowsUpload):
+class CostAssessmentUpload(CostAssessOptions, _CostUpload):
     """A file of projects with their quoted or actual costs."""
 
 

@@ -15,24 +15,45 @@ Forecast a meter fleet's online rate, estimate project costs, and fill gaps in m
 - `findings` say what was noticed in your data or done to it.
 - The [console](/) does the same jobs from files, without JSON.
 """
+PROBLEMS = {"4XX": "Refused; `detail` says why.", "503": "The service can't do it now; `detail` says why."}
 
 
-def describe_problems(app: FastAPI) -> None:
-    """Replace FastAPI's own error body in the spec with the problem details that every route gives."""
-    generate = app.openapi
+def _describe_problems(spec: dict[str, Any]) -> None:
+    """Replace FastAPI's own error body with the problem details that every route gives."""
+    schemas = spec["components"]["schemas"]
+    for name in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(name, None)
+    schemas["Problem"] = TypeAdapter(Problem).json_schema()
     content = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for operation in _operations(spec):
+        operation["responses"].pop("422", None)
+        for status, meaning in PROBLEMS.items():
+            operation["responses"][status] = {"description": meaning, "content": content}
+
+
+def _tidy_forms(spec: dict[str, Any]) -> None:
+    """Put required fields first and blank the others, which Swagger UI would fill with the word "string"."""
+    for operation in _operations(spec):
+        if form := operation.get("requestBody", {}).get("content", {}).get("multipart/form-data"):
+            schema = spec["components"]["schemas"][form["schema"]["$ref"].rpartition("/")[2]]
+            fields = schema["properties"]
+            schema["properties"] = {name: fields[name] for name in schema["required"]} | fields
+            for name, field in fields.items():
+                if name not in schema["required"] and "default" not in field:
+                    field["examples"] = [""]
+
+
+def _operations(spec: dict[str, Any]) -> list[dict[str, Any]]:
+    return [operation for path in spec["paths"].values() for operation in path.values()]
+
+
+def complete_spec(app: FastAPI) -> None:
+    generate = app.openapi
 
     def openapi() -> dict[str, Any]:
         spec = generate()
-        schemas = spec["components"]["schemas"]
-        for name in ("HTTPValidationError", "ValidationError"):
-            schemas.pop(name, None)
-        schemas["Problem"] = TypeAdapter(Problem).json_schema()
-        for path in spec["paths"].values():
-            for operation in path.values():
-                operation["responses"].pop("422", None)
-                operation["responses"]["4XX"] = {"description": "Refused; `detail` says why.", "content": content}
-                operation["responses"]["503"] = {"description": "The service can't do it now.", "content": content}
+        _describe_problems(spec)
+        _tidy_forms(spec)
         return spec
 
     app.openapi = openapi  # type: ignore[method-assign]
