@@ -62,10 +62,19 @@ class PeakMemory(threading.Thread):
             self.megabytes = max(self.megabytes, total / 1e6)
 
 
-def run_job(server: Server, fleet: Path) -> int:
+def cpu_seconds(server: Server) -> float:
+    """Of the server's processes and of their children that have ended."""
+    total = 0.0
+    for process in server.family():
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def run_job(server: Server, fleet: Path, method: str) -> int:
     """Upload, wait and download. Return the number of rows that came back."""
     with fleet.open("rb") as file:
-        job = server.client.post("/v1/impute/jobs", files={"file": file}, data={"kind": "interval"})
+        job = server.client.post("/v1/impute/jobs", files={"file": file}, data={"kind": "interval", "method": method})
     url = job.raise_for_status().headers["Location"]
     while (state := server.client.get(url, params={"wait": 30}).json())["status"] in ("queued", "running"):
         pass
@@ -75,28 +84,30 @@ def run_job(server: Server, fleet: Path) -> int:
         return sum(block.count(b"\n") for block in result.raise_for_status().iter_bytes()) - 1
 
 
-def measure(meters: int) -> tuple[float, float]:
+def measure(meters: int, method: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_fleet(folder / "fleet.csv", meters)
         with Server(folder / "data") as server:
             memory = PeakMemory(server)
             memory.start()
-            started = time.perf_counter()
-            rows = run_job(server, folder / "fleet.csv")
+            started, cpu_before = time.perf_counter(), cpu_seconds(server)
+            rows = run_job(server, folder / "fleet.csv", method)
             seconds = time.perf_counter() - started
+            cpu = cpu_seconds(server) - cpu_before
             memory.stop.set()
     if rows != meters * STEPS:
         raise SystemExit(f"{rows:,} rows came back, not {meters * STEPS:,}.")
-    print(f"{meters:>6,} meter-months  {rows:>10,} rows  {seconds:6.1f} s  peak {memory.megabytes:4.0f} MB", flush=True)
+    print(f"{meters:>6,} meter-months  {seconds:6.1f} s  {cpu:6.1f} CPU-s  peak {memory.megabytes:4.0f} MB", flush=True)
     return seconds, memory.megabytes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--meters", type=int, default=1000, help="the small fleet; the large one is ten times that")
-    meters = parser.parse_args().meters
-    (small, _), (large, peak) = measure(meters), measure(10 * meters)
+    parser.add_argument("--method", default="auto", help="`linear` shows what reading and writing alone cost")
+    given = parser.parse_args()
+    (small, _), (large, peak) = measure(given.meters, given.method), measure(10 * given.meters, given.method)
     print(f"Ten times the meters took {large / small:.1f} times as long.")
     if large / small > MAX_TIME_RATIO or peak > MAX_PEAK_MB:
         raise SystemExit(f"The targets are {MAX_TIME_RATIO} times and {MAX_PEAK_MB} MB.")
