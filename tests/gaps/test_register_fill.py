@@ -123,6 +123,12 @@ def test_registers_that_stand_still_or_catch_up_lose_nothing():
     assert np.nansum(register(frozen).consumption) == pytest.approx(LOAD.sum())
 
 
+@pytest.mark.parametrize(("rise", "total"), [(2.5, 2.5), (5000, 0)])
+def test_a_dial_that_stood_still_may_move_but_not_leap(rise, total):
+    filled = register(np.r_[np.full(100, 1234.5), 1234.5 + rise])
+    assert np.nansum(filled.consumption) == total
+
+
 def test_an_outage_of_any_length_keeps_its_total():
     load = office(80)
     filled = register(without(dial(load), slice(17 * DAY + 1, 63 * DAY)))

@@ -69,6 +69,11 @@ def test_ordinary_meters_raise_no_alarm():
         assert codes(fill(load)) == []
 
 
+def test_an_export_meters_winter_is_no_fault():
+    rng, summer = np.random.default_rng(0), np.sin(np.arange(365) * np.pi / 365) ** 2
+    assert codes(fill(readings(rng.poisson(6 * summer), freq="D"))) == []
+
+
 def test_several_faults_do_not_pass_for_a_habit():
     values = office()
     for first in (100, 500, 900):

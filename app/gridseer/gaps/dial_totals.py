@@ -66,21 +66,15 @@ class DialTotals:
         measured = np.bincount(self.span[kept], grid.values[kept], len(self.used)).astype(float)
         left = without_float_noise(self.used - measured, self.magnitude)
         at = np.flatnonzero(sharing)
-        pairs, firsts, counts = np.unique(self.span[at], return_index=True, return_counts=True)
         expected = np.bincount(self.span[at], fills[at], len(self.used))
         if at.size:
-            runs, totals = Runs(firsts, counts), np.repeat(left[pairs] if exports else left[pairs].clip(0), counts)
-            scaled = scale_to_totals(fills[at], runs, totals)
-            scaled = scaled if exports else scaled.clip(0)
-            # A step can be no more wrong than the others of its span can make up for, and alone it is exact.
-            errors = (bounds[:, at] - fills[at]).clip(-ABSURD, ABSURD) * np.sqrt(1 - 1 / np.repeat(counts, counts))
-            bounds[:, at] = scaled + errors if exports else np.minimum(scaled + errors, totals)
-            fills[at] = scaled if decimals is None else _round_keeping_totals(scaled, runs, totals, decimals)
+            fills[at], bounds[:, at] = _share(left, self.span[at], fills[at], bounds[:, at], exports, decimals)
         tolerance = MISMATCH_SHARE * np.abs(self.used) + _resolution(self.used, self.magnitude)
-        has_fills = np.isin(np.arange(len(left)), pairs)
+        has_fills = np.isin(np.arange(len(left)), self.span[at])
         too_much = left > MOST_STRETCH * np.abs(expected) + 5 * tolerance
         wrong = np.where(has_fills, ((left < 0) & (not exports)) | too_much, np.abs(left) > tolerance)
-        return [*self.findings, *(self._mismatch(pair, measured, grid) for pair in _first_few(wrong))]
+        reported = np.flatnonzero(wrong)[:MAX_FINDINGS_PER_CODE].tolist()
+        return [*self.findings, *(self._mismatch(pair, measured, grid) for pair in reported)]
 
     def _mismatch(self, pair: int, measured: FloatArray, grid: Grid) -> Finding:
         steps = np.flatnonzero(self.span == pair)
@@ -92,8 +86,18 @@ class DialTotals:
         return Finding(code="register_mismatch", message=message, at=grid.axis.iso(steps[0]))
 
 
-def _first_few(wrong: BoolArray) -> list[int]:
-    return [int(pair) for pair in np.flatnonzero(wrong)[:MAX_FINDINGS_PER_CODE]]
+def _share(
+    left: FloatArray, spans: IntArray, fills: FloatArray, bounds: FloatArray, exports: bool, decimals: int | None
+) -> tuple[FloatArray, FloatArray]:
+    """Share what is left of each span's total among its fills."""
+    runs = Runs(*np.unique(spans, return_index=True, return_counts=True)[1:])
+    lowest = -np.inf if exports else 0
+    totals = left[spans].clip(lowest)
+    scaled = scale_to_totals(fills, runs, totals).clip(lowest)
+    # A step can be no more wrong than the others of its span can make up for, and alone it is exact.
+    errors = (bounds - fills).clip(-ABSURD, ABSURD) * np.sqrt(1 - 1 / np.repeat(runs.lengths, runs.lengths))
+    bounds = scaled + errors if exports else np.minimum(scaled + errors, totals)
+    return scaled if decimals is None else _round_keeping_totals(scaled, runs, totals, decimals), bounds
 
 
 def _on_edges(register: Readings, axis: Axis) -> tuple[IntArray, FloatArray]:

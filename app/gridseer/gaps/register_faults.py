@@ -1,6 +1,6 @@
 """Decide which of a register's readings can be trusted, and which differences between them are consumption."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ MAX_DROPS = 2000
 LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5
 OUTLIER_LEAP = 4
 FEWEST_RATES = 5
+STILL_READINGS, STILL_DIAL_RISE = 20, 100
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,12 @@ class _Scan:
     def explain_leaps(self) -> None:
         """Flag rises that no load explains and that the dial never takes back."""
         at, pace = np.flatnonzero(self.trusted), self.pace
-        if pace.evidence < 2:
-            return
         rises, allowed = np.diff(self.dial[at]), pace.allowed(np.diff(self.times[at]))
+        if pace.evidence < 2:
+            if len(at) < STILL_READINGS:
+                return
+            # A dial that has stood still shows no pace, so only its own size can put a leap in question.
+            pace, allowed = replace(pace, mean=0.0), np.maximum(self.dial[at[:-1]] / 20, STILL_DIAL_RISE)
         steep = np.r_[False, rises > allowed, False]
         lone = steep[1:-1] & ~steep[:-2] & ~steep[2:]
         # A logger that froze catches up on all the time it stood still.
@@ -121,7 +125,7 @@ class _Scan:
         a_month_more = pace.mean * (30 * pace.steps_per_day + 3 * (self.times[at[1:]] - moved))
         self.flags[at[1:][lone & (rises > 3 * allowed)]] = Flag.REGISTER_SURGE
         self.flags[at[1:][lone & (rises > 12 * allowed) & (rises > a_month_more)]] = Flag.REGISTER_JUMP
-        if lone.size and (lone[-1] or rises[-1] > 12 * max(allowed[-1], rises[-2:][0] * (len(rises) > 1))):
+        if len(rises) > 1 and (lone[-1] or rises[-1] > 12 * max(allowed[-1], rises[-2])):
             self._distrust(at[-1:], Flag.IMPLAUSIBLE_LAST_READING)
 
     def _earlier(self, at: int) -> IntArray:

@@ -16,6 +16,7 @@ SHORTEST_ZEROS_SECONDS, SHORTEST_ZEROS_STEPS = 6 * HOUR_SECONDS, 3
 RARE_NEGATIVE_SHARE = 0.002
 NEARLY_ALWAYS = 0.8
 MAX_RUN_FAULTS = 50
+SEASON_DAYS = 28
 
 
 def find_suspects(values: FloatArray, days: Days) -> CodeArray:
@@ -82,9 +83,16 @@ def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, sh
     # As with spikes: the few longest are faults if they leap above the rest, and else a habit.
     few = min(max(5, len(known) * days.step_seconds // (7 * DAY_SECONDS)), MAX_RUN_FAULTS)
     top = np.sort(np.append(runs.lengths, 1))[-few - 1 :]
-    unusual = runs.lengths >= max(shortest, top[1:][top[1:] >= 2 * top[:-1]].min(initial=len(known) + 1))
+    leaps = (top[1:] >= (2 if days.per_day > 1 else 3) * top[:-1]) & (top[1:] >= shortest)
+    unusual = runs.lengths >= top[1:][leaps].min(initial=len(known) + 1)
     for run in np.flatnonzero(unusual):
-        unusual[run] = _surprising_steps(known, slice(runs.starts[run], runs.ends[run]), cells, days) >= 0.6 * shortest
+        # Only the weeks around it count, since an export meter's winter is not like its summer.
+        first = max(runs.starts[run] - SEASON_DAYS * days.per_day, 0)
+        near = slice(first, runs.ends[run] + SEASON_DAYS * days.per_day)
+        inside = slice(runs.starts[run] - first, runs.ends[run] - first)
+        is_little_evidence = len(known[near]) - runs.lengths[run] < 3 * days.per_day
+        needed = shortest * (1.5 if is_little_evidence else 0.6)
+        unusual[run] = _surprising_steps(known[near], inside, cells[near], days) >= needed
     return runs.where(unusual)
 
 
