@@ -8,14 +8,12 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
 from gridseer import errors
-from gridseer.errors import GridseerError, InvalidInput, Unavailable
-from gridseer.jobs.child import as_refusal
+from gridseer.errors import GridseerError, InvalidInput
+from gridseer.storage.failures import STORE_FAILURES, as_refusal
 
 PROBLEM_JSON = "application/problem+json"
 STATUSES = {
@@ -93,11 +91,7 @@ def invalid_fields(error: RequestValidationError | ValidationError) -> InvalidIn
 
 
 def refusal_for(error: Exception) -> GridseerError:
-    if isinstance(error, RequestValidationError):
-        return invalid_fields(error)
-    if isinstance(error, OperationalError | PoolTimeout):
-        return Unavailable("The database is out of reach or full. Retry shortly.", "database_unavailable")
-    return as_refusal(error)
+    return invalid_fields(error) if isinstance(error, RequestValidationError) else as_refusal(error)
 
 
 async def _handle(_request: Request, error: Exception) -> Response:
@@ -113,6 +107,6 @@ async def _pass_on(_request: Request, error: Exception) -> Response:
 
 
 def handle_problems(app: FastAPI) -> None:
-    for kind in (GridseerError, RequestValidationError, HTTPException, OperationalError, PoolTimeout, OSError):
+    for kind in (GridseerError, RequestValidationError, HTTPException, *STORE_FAILURES):
         app.add_exception_handler(kind, _handle)
     app.add_exception_handler(Exception, _pass_on)

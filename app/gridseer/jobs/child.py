@@ -1,6 +1,5 @@
 """Run heavy work in a process of its own, which can be ended at once and gives its memory back."""
 
-import errno
 import logging
 import multiprocessing
 import os
@@ -16,8 +15,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from gridseer.errors import GridseerError, Unavailable
+from gridseer.errors import GridseerError
 from gridseer.logs import configure_logging
+from gridseer.storage.failures import as_refusal
 from gridseer.storage.files import Files
 from gridseer.storage.store import Store
 from gridseer.training import Progress
@@ -65,18 +65,6 @@ def exit_with_parent(clear_up: Callable[[], None] = lambda: None) -> None:
 
     if parent := multiprocessing.parent_process():
         threading.Thread(target=watch, args=(parent,), daemon=True).start()
-
-
-def as_refusal(error: Exception) -> GridseerError:
-    """Return the error as its job's sender may see it, logging any that we didn't foresee."""
-    if isinstance(error, GridseerError):
-        return error
-    logger.error("Unexpected failure", exc_info=error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return Unavailable("The service's disk is full. Free some space, then send the request again.", "disk_full")
-    if isinstance(error, OSError):
-        return Unavailable("The service can't reach its files. Send the request again later.", "storage_unavailable")
-    return GridseerError("The service failed unexpectedly; its log has the place.", "internal_error")
 
 
 def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str, *arguments: Any) -> None:

@@ -12,10 +12,11 @@ from sqlalchemy import RowMapping
 from sqlalchemy.exc import OperationalError
 
 from gridseer.errors import GridseerError
-from gridseer.jobs.child import Abandoned, as_refusal, run_in_child
+from gridseer.jobs.child import Abandoned, run_in_child
 from gridseer.jobs.queue import JOB_WORKFLOW, PART_QUEUE
 from gridseer.jobs.records import OPEN, JobError, JobStatus, end_job, job_row, report_progress
 from gridseer.logs import fields
+from gridseer.storage.failures import as_refusal
 from gridseer.storage.store import Store
 from gridseer.workflows.publishing import clear_up, publish_version
 

@@ -1,0 +1,37 @@
+"""Say what a failure means to the caller, without its text, which may quote data or name our paths."""
+
+import errno
+import logging
+
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from gridseer.errors import GridseerError, Unavailable
+
+STORE_FAILURES = (OperationalError, PoolTimeout, OSError)
+POSTGRES_DISK_FULL = "53100"
+
+logger = logging.getLogger(__name__)
+
+
+def _is_disk_full(error: Exception) -> bool:
+    cause = getattr(error, "orig", error)
+    return (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
+    )
+
+
+def as_refusal(error: Exception) -> GridseerError:
+    """Return one of our own errors as it is; log any other, and return what the caller may know of it."""
+    if isinstance(error, GridseerError):
+        return error
+    logger.error("Failure", exc_info=error)
+    if _is_disk_full(error):
+        return Unavailable("The service's disk is full. Free some space, then send the request again.", "disk_full")
+    if isinstance(error, OSError):
+        return Unavailable("The service can't reach its files. Send the request again later.", "storage_unavailable")
+    if isinstance(error, STORE_FAILURES):
+        return Unavailable("The database is out of reach. Send the request again shortly.", "database_unavailable")
+    return GridseerError("The service failed unexpectedly; its log has the place.", "internal_error")
