@@ -52,3 +52,11 @@ def test_an_overrun_in_the_training_table_does_not_pass_as_typical():
     table.loc[7, "cost"] *= 1.8
     assessment = CostModel(train_on(table).payload).assess(rows_of(table[7:8]))["assessments"][0]
     assert assessment["verdict"] == "high" and assessment["deviation"] > 0.5
+
+
+def test_a_new_quote_is_not_taken_for_a_past_project_that_only_shares_its_categories():
+    model = CostModel(train_on(PAST, features=["terrain", "voltage_kv"]).payload)
+    past = rows_of(PAST)[0]
+    same, new = model.assess([past, past | {"cost": 1.234}])["assessments"]
+    assert same["in_training"] and not new["in_training"]
+    assert new["value"] == pytest.approx(model.predict([past])["predictions"][0]["value"])

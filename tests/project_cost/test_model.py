@@ -142,3 +142,12 @@ def test_totals_cover_about_what_they_promise_and_exceed_the_sum_of_medians():
     estimates = answers[0]["predictions"]
     assert totals[0]["upper"] < sum(estimate["upper"] for estimate in estimates)
     assert totals[0]["mean"] > sum(estimate["value"] for estimate in estimates)
+
+
+def test_a_category_seen_once_gets_wider_bounds_without_being_called_unseen():
+    table = example_projects(60)
+    table.loc[0, "terrain"] = "swamp"
+    answer = CostModel(train_on(table).payload).predict([PROJECT, PROJECT | {"terrain": "swamp"}])
+    usual, rare = answer["predictions"]
+    assert log_width(rare) > 1.3 * log_width(usual)
+    assert answer["findings"] == []

@@ -82,6 +82,10 @@ class Encoder:
         )
         return narrow, features
 
+    def last_common_codes(self) -> list[int]:
+        """Return each category's last level that has a feature. Levels come commonest first."""
+        return [int(np.flatnonzero(table[:-2].max(axis=1) == 1).max(initial=0)) for table in self.tables]
+
     def names(self, schema: Schema) -> list[str]:
         return [schema.names[source] + label for source, label in zip(self.sources, self.labels, strict=True)]
 

@@ -14,6 +14,8 @@ from gridseer.svr.kernel import blocks, squared_distances
 MOST_DRIVERS = 10
 SIMILAR_PROJECTS = 5
 SHOWN_INPUTS = 6
+TELLING_SHARE = 0.8
+SAME_COST = 1e-4
 OTHER_INPUTS = "(other inputs)"
 
 
@@ -29,11 +31,13 @@ class History:
     held_out_spreads: FloatArray
 
     def find(self, raw: FloatArray, log_costs: FloatArray) -> IntArray:
-        """Return each project's place here, or -1. Among projects with the same inputs, the nearest cost decides."""
+        """Return each project's place here, or -1. Where past projects often share inputs, the cost must match too."""
+        tolerance = np.inf if len(self._places) >= TELLING_SHARE * len(self.rows) else SAME_COST
         places = np.full(len(raw), -1)
         for row, key in enumerate(_keys(raw)):
             if (same := self._places.get(key)) is not None:
-                places[row] = same[np.abs(self.log_costs[same] - log_costs[row]).argmin()]
+                gaps = np.abs(self.log_costs[same] - log_costs[row])
+                places[row] = same[gaps.argmin()] if gaps.min() < tolerance else -1
         return places
 
     @cached_property

@@ -64,11 +64,13 @@ def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema
     folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
     distinct = np.unique(groups, return_index=True)[1]
     learned = learn(encoder.transform(raw), log_costs, recipe.plan, folds, distinct)
+    lows, highs = np.nan_to_num(np.fmin.reduce(raw)), np.nan_to_num(np.fmax.reduce(raw))
+    lows[encoder.categories], highs[encoder.categories] = 0, encoder.last_common_codes()
     predictor = Predictor(
         encoder=encoder,
         kernel_sum=learned.kernel_sum,
-        lows=np.nan_to_num(np.fmin.reduce(raw)),
-        highs=np.nan_to_num(np.fmax.reduce(raw)),
+        lows=lows,
+        highs=highs,
         empty_shares=np.isnan(raw).mean(axis=0),
         effects=np.zeros(raw.shape[1]),
         log_cost_range=(float(log_costs.min()), float(log_costs.max())),

@@ -34,6 +34,7 @@ MOST_CELLS = 20_000_000  # rows × the model's features
 MOST_EXPLAINED_ROWS = 10_000
 HELD_OUT = "(own cost left out)"
 MOST_LOG_WIDTH = 100.0
+NOTABLE_DRIFT = 1.1
 
 _PREDICT_DEFAULTS, _ASSESS_DEFAULTS = CostPredictOptions(), CostAssessOptions()
 
@@ -154,7 +155,7 @@ class CostModel:
 
         if self._drift and batch.drifts is not None:
             drift, drifts = self._drift, batch.drifts
-            batch.cautions.about_rows("newer_than_training", drifts > 1, newer)
+            batch.cautions.about_rows("newer_than_training", drifts > NOTABLE_DRIFT, newer)
         batch.cautions.about_rows("bounds_too_wide", batch.spreads > self._too_wide_spread, too_wide)
 
     def _add_drivers(self, estimates: list[CostEstimate], batch: _Batch, log_levels: FloatArray) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
 from gridseer.project_cost.encoding import Encoder
+from gridseer.project_cost.schema import UNSEEN
 from gridseer.svr.kernel import KernelSum
 
 # An estimate stays within this factor of the cheapest and dearest past projects, whatever a trend says.
@@ -39,7 +40,7 @@ class Predictor:
 
     encoder: Encoder
     kernel_sum: KernelSum
-    lows: FloatArray  # the training range; for a category, of its codes
+    lows: FloatArray  # the training range; for a category, of the codes that were common enough to learn from
     highs: FloatArray
     empty_shares: FloatArray
     effects: FloatArray  # the standard deviation of what the column adds to the log cost
@@ -81,12 +82,12 @@ class Predictor:
             return Guess(log_cost, distance), None
         empty = np.isnan(raw)
         strange = ~familiar & ~empty
-        doubts = Doubts(strange & ~self._is_category, strange & self._is_category, empty)
+        doubts = Doubts(strange & ~self._is_category, (raw == UNSEEN) & self._is_category, empty)
         unknown, stretch = np.zeros(len(raw)), np.ones(len(raw))
         rows = np.flatnonzero(~familiar.all(axis=1))
         beyond = self._spans_beyond(raw[rows])
         # A span is about four deviations, and a trend may be a quarter wrong out there.
-        hidden = doubts.unseen[rows] + empty[rows] * self._surprise_if_empty + beyond**2
+        hidden = (strange[rows] & self._is_category) + empty[rows] * self._surprise_if_empty + beyond**2
         unknown[rows] = hidden @ self.effects**2
         stretch[rows] = 1.1 + np.minimum(beyond.max(axis=1), 1) / 4
         return Guess(log_cost, distance, unknown, stretch), doubts

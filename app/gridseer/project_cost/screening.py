@@ -13,7 +13,7 @@ from gridseer.findings import Finding
 IDENTIFIER = "identifier_column"
 
 _ID_NAME = re.compile(
-    r"(?:.*[_.\-#])?(?:id|uuid|no|nr|number|code|ref|key|serial)\.?|index|row|#|unnamed:_\d+|.*(?:编号|序号|编码|代码)"
+    r"(?:.*[_.\-#])?(?:id|uuid|no|nr|number|code|ref|key|serial)\.?|index|row|project|item|#|unnamed:_\d+|.*(?:编号|序号|编码|代码)"
 )
 _YEAR_NAME = re.compile(r"(?<![a-z])(?<!per_)(?:year|yr|fy|jahr|jaar)(?![a-z])|年份|年度|年$")
 _DISTINCT_SHARE = 0.8
