@@ -14,6 +14,7 @@ import matplotlib
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -107,14 +108,17 @@ def _frame(figure: Figure, axes: Axes, x_title: str, y_title: str) -> None:
     if not axes.axison:
         return
     width, height = figure.bbox.size
-    labels = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
-    left, right = max(map(width_px, labels), default=0) + 8, 16
+    left, right = _widest_label(axes.yaxis) + 8, max(min(_widest_label(axes.xaxis) / 2, 26), 16)
     top, bottom = 28 if y_title else 8, 42 if x_title else 24
     axes.set_position((left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_label_coords(0, 0)  # spares another search
     figure.text(0, 1 - 13 / height, fitted(y_title, width), color=MUTED)
     figure.text((width + left - right) / 2 / width, 5 / height, fitted(x_title, width - left), color=MUTED, ha="center")
+
+
+def _widest_label(axis: Axis) -> float:
+    return max(map(width_px, axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))), default=0)
 
 
 def _shapes(figure: Figure) -> Markup:
@@ -124,6 +128,6 @@ def _shapes(figure: Figure) -> Markup:
     document = StringIO()
     FigureCanvasSVG(figure).print_svg(document)  # type: ignore[no-untyped-call]
     text = document.getvalue()
-    shapes = re.sub(r'<g id="\w+"', "<g", text[text.index('<g id="figure_1"') : text.rindex("</svg>")])
+    shapes = re.sub(r'<g id="[\w.]+"', "<g", text[text.index('<g id="figure_1"') : text.rindex("</svg>")])
     shapes = re.sub(r"<(?:path|use) [^>]+", lambda tag: re.sub(r"(?<=\d)(\.\d\d)\d+", r"\1", tag[0]), shapes)
     return Markup(re.sub(r"\s*\n\s*", " ", shapes))  # matplotlib has escaped the text

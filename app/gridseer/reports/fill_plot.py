@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.filled import FilledSeries, Status
-from gridseer.reports.canvas import BLUE, GREY, LINE, ORANGE, PALE_ORANGE, RED, Key, plot
+from gridseer.reports.canvas import BLUE, GREY, LINE, ORANGE, PALE_ORANGE, RED, Key, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, time_scale
 from gridseer.reports.words import day
 
@@ -36,7 +36,7 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
 
     def paint(axes: Axes, width_px: int) -> None:
         axes.use_sticky_edges = False
-        twice, dot_px = times.repeat(2), 5 if len(times) < width_px / 4 else 3
+        twice, dot_px = times.repeat(2), 6 if len(times) < width_px / 4 else 4
         if empty.any():
             axes.stairs(empty, edges, fill=True, color=LINE, transform=axes.get_xaxis_transform())
         if not np.isnan(lower).all():
@@ -45,10 +45,10 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
         axes.plot(twice, _extremes(values, status != Status.MISSING, starts), color=ORANGE, linewidth=0.7)
         axes.plot(twice, readings, color=BLUE, linewidth=1.1, marker="o", markevery=_alone(readings), markersize=3)
         for key, points in marks.items():
-            dots = np.unique(np.column_stack([twice, points])[~np.isnan(points)], axis=0)
-            axes.plot(*dots.T, "o", color=key.colour, markersize=dot_px)
-        time_scale(axes, width_px)
+            x, y = np.unique(np.column_stack([twice, points])[~np.isnan(points)], axis=0).T
+            dots(axes, x, y, key.colour, dot_px)
         axes.set_xlim(edges[0], edges[-1])
+        time_scale(axes, width_px)
         linear_scale(axes.yaxis)
 
     legend = [Key("Readings", BLUE), *marks]

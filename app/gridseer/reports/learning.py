@@ -56,7 +56,8 @@ def convergence(search: SearchRecord) -> Markup:
         axes.plot(counts, observed, color=BLUE, drawstyle="steps-post")
         axes.plot(counts, estimated, color=ORANGE, linestyle="--", linewidth=1.3)
         linear_scale(axes.xaxis, whole=True)
-        linear_scale(axes.yaxis)
+        # A few very poor settings would flatten the rest on a linear scale.
+        (log_scale if estimated.min() > 0 and observed[-1] > 0 else linear_scale)(axes.yaxis)
 
     legend = [Key("Tried", GREY, "dot"), Key("Best observed", BLUE), Key("Best estimated", ORANGE, "dash")]
     y_title = f"Mean {search['loss']} error"

@@ -1,9 +1,9 @@
 """A version's report: one page with no script and no outside asset. The templates hold its words and its order."""
 
+import json
 import threading
 from functools import lru_cache
 
-import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gridseer.registry.versions import VersionRecord
@@ -46,11 +46,11 @@ _rendering = threading.Lock()
 
 def render_report(version: VersionRecord) -> str:
     with _rendering:
-        return _render(orjson.dumps(version))
+        return _render(json.dumps(version, default=str))
 
 
 @lru_cache(REMEMBERED_PAGES)
-def _render(version_json: bytes) -> str:
-    version = orjson.loads(version_json)
+def _render(version_json: str) -> str:
+    version = json.loads(version_json)
     template = _templates.get_template(f"{version['task']}.html")
     return template.render(version=version, record=version["record"], policy=CONTENT_POLICY, own_name=words.OWN_NAME)

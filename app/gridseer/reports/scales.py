@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from gridseer.arrays import FloatArray
@@ -25,7 +25,7 @@ def log_scale(axis: Axis, unit: str = "") -> None:
     axis.set_minor_locator(NullLocator())
     low, high = np.log10(axis.get_view_interval())
     if high - low > 1:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high - low < 3 else (1,), numticks=7))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high - low < 2.5 else (1,), numticks=7))
 
 
 def day_numbers(stamps: ArrayLike) -> FloatArray:
@@ -33,14 +33,18 @@ def day_numbers(stamps: ArrayLike) -> FloatArray:
 
 
 def time_scale(axes: Axes, width_px: int) -> None:
-    """Label an x axis of `day_numbers`."""
+    """Label an x axis of `day_numbers`, once the data is drawn."""
+    axes.set_xmargin(0.01)
     locator = AutoDateLocator(minticks=2, maxticks=width_px // 65)  # type: ignore[no-untyped-call]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
     firsts = ["", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     formatter = ConciseDateFormatter(locator, None, formats, None, firsts, False)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
+    ticks = axes.get_xticks()
+    # Ticks start afresh each month, which can put the 29th beside the 1st.
+    gaps = np.diff(ticks, append=np.inf)
+    axes.xaxis.set_major_locator(FixedLocator(ticks[gaps > 0.6 * gaps[:-1].max(initial=0)].tolist()))
     axes.xaxis.set_major_formatter(formatter)
-    axes.set_xmargin(0.01)
 
 
 def _tick(value: float) -> str:
