@@ -30,6 +30,16 @@ def test_bounds_follow_the_level(level):
     assert coverage(office, "interval", 2, seeds=12, level=level) == pytest.approx(level, abs=0.04)
 
 
+def test_a_registers_long_gaps_are_covered_among_many_short_ones():
+    inside = []
+    for seed in range(6):
+        truth = dial(office(56, seed, noise=0.2))
+        whole_days = np.arange(len(truth)) // DAY % 6 == 3
+        filled = fill(without(truth, whole_days, slice(5, None, 9)), "register")
+        inside.append(((filled.lower <= truth) & (truth <= filled.upper))[whole_days])
+    assert 0.72 < np.mean(inside) < 0.9
+
+
 def test_a_registers_bounds_are_widest_in_mid_gap():
     gap = slice(10 * DAY, 11 * DAY)
     filled = fill(without(dial(office()), gap), "register")

@@ -76,14 +76,14 @@ def _estimate_into(result: Estimates, meter: Meter, gaps: Gaps, options: FillOpt
     load, unit = _normalised(meter)
     filler = make_filler(options.method, load, meter.days, meter.references, options.kind == "register")
     sample = _Sampler(load, meter, filler, own_lengths=options.kind == "register")
-    real = sample(load, gaps.runs, sample.idle)
+    real = sample(load, gaps.runs.members, gaps.runs)
     # Seen from one side only, a gap is as hard as one twice as long seen from both.
     open_ended = np.isnan(np.r_[np.nan, load, np.nan][[gaps.runs.starts, gaps.runs.ends + 1]]).any(axis=0)
     open_ended &= gaps.targets != Target.BRIDGE
     lengths = real.gap_lengths * (1 + open_ended)
     trials = run_trials(load, Runs(gaps.runs.starts, lengths), sample)
 
-    classes = length_class(lengths)
+    classes, idle = length_class(lengths), idle_steps(load, meter.days)
     for group, target in sorted(set(zip(classes.tolist(), gaps.targets.tolist(), strict=True))):
         chosen = (classes == group) & (gaps.targets == target)
         part = real.where(chosen)
@@ -92,7 +92,7 @@ def _estimate_into(result: Estimates, meter: Meter, gaps: Gaps, options: FillOpt
         weights, value, errors = _blend(part, totals, alike, sample, Target(target), options.level)
         at = part.runs.members
         result.values[at] = value * unit
-        result.errors[:, at] = np.where(sample.idle[at] & (target == Target.STEP), 0, errors * unit)
+        result.errors[:, at] = np.where(idle[at] & (target == Target.STEP), 0, errors * unit)
         result.methods[at], shares = _name_methods(filler, weights, part.runs)
         if len(weights) > 1:
             span = part.runs.lengths
@@ -120,11 +120,9 @@ class _Sampler:
         self.floor = min(0.0, float(np.nanmin(load))) * 1.5
         self.usual = profiles(load, meter.days)[0]
         self.spread = spread(load - self.usual, meter.days)
-        self.idle = idle_steps(load, meter.days)
 
-    def __call__(self, hidden: FloatArray, runs: Runs, idle: BoolArray | None = None) -> Sample:
-        at, durations = runs.members, self.meter.durations[runs.members]
-        idle = idle_steps(hidden, self.meter.days) if idle is None else idle
+    def __call__(self, hidden: FloatArray, at: IntArray, runs: Runs) -> Sample:
+        durations, idle = self.meter.durations[at], idle_steps(hidden, self.meter.days)
         guesses = np.maximum(self.filler.guess(hidden, at), self.floor) * durations * ~idle[at]
         clues = error_clues(hidden - self.usual, self.spread, self.meter.days.per_day, at)
         unknown = Runs.of(np.isnan(hidden))

@@ -39,7 +39,7 @@ class Sample:
         )
 
 
-Sampler = Callable[[FloatArray, Runs], Sample]
+Sampler = Callable[[FloatArray, IntArray, Runs], Sample]  # takes a load, the steps to guess, and their runs
 
 
 def length_class(lengths: IntArray) -> IntArray:
@@ -65,7 +65,10 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
                 break
             hidden = known & (folds == fold)
             if hidden.any():
-                trial = sample(np.where(hidden, np.nan, load), Runs.of(hidden))
+                # A block stays one run even where real gaps pierce it.
+                at = np.flatnonzero(hidden)
+                firsts = np.flatnonzero(np.diff(blocks[at], prepend=blocks[0] - 1))
+                trial = sample(np.where(hidden, np.nan, load), at, Runs(at[firsts], np.diff(firsts, append=len(at))))
                 trials = trials.joined(trial) if trials else trial
     return trials
 
