@@ -53,8 +53,7 @@ def forecast(
             # Read here rather than uploaded, which a key that only predicts may not do.
             with file.open("rb") as source:
                 table = read_table(source, ReadOptions(**only(ReadOptions, fields)))
-            body = {name: value for name, value in body.items() if name != "decimal"} | {"history": table.to_rows()}
-            findings = table.findings
+            body["history"], findings = table.to_rows(), table.findings
         answer = Remote(url).json("POST", "/v1/online-rate/forecast", json=body)
     show_findings(findings := findings + answer["findings"])
     if is_for_reading(output):
@@ -80,13 +79,15 @@ def _day(day: dict[str, Any]) -> dict[str, str]:
 
 
 def _district(district: dict[str, Any]) -> dict[str, str]:
+    from gridseer.console.forecast_table import main_cause
+
     cells = {
         "rank": district["rank"],
         "district": district["district"],
         "latest": figure(district["latest_rate"]),
         "lowest forecast": figure(min(day["value"] for day in district["forecasts"])),
     }
-    return cells | _risk(district) | {"main cause": next((cause["name"] for cause in district["causes"]), "")}
+    return cells | _risk(district) | {"main cause": main_cause(district)}
 
 
 def _risk(outlook: dict[str, Any]) -> dict[str, str]:
@@ -94,5 +95,5 @@ def _risk(outlook: dict[str, Any]) -> dict[str, str]:
 
 
 def _show_rows(rows: list[dict[str, str]]) -> None:
-    header = list(max(rows, key=len))
+    header = [name for name in max(rows, key=len) if any(row.get(name) for row in rows)]
     show_table(header, ([row.get(name, "") for name in header] for row in rows))

@@ -21,7 +21,7 @@ from gridseer.errors import InvalidInput
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ESTIMATE_COLUMNS = ("estimate", "lower", "upper", "unit", "finding")
 ASSESSMENT_COLUMNS = ("cost", "estimate", "lower", "upper", "verdict", "finding")
-TEXT_COLUMNS = ("unit", "verdict", "finding")
+TEXT_COLUMNS = ("unit", "verdict", "finding", "drivers")
 
 Explain = Annotated[bool, typer.Option("--explain", help="Add each cost's drivers and similar past projects.")]
 PriceYear = Annotated[int | None, typer.Option(help="The year whose money costs are in.")]
@@ -128,7 +128,7 @@ def _show(table: list[list[str]], names: tuple[str, ...]) -> None:
     places = {name: at for name in names if (at := _place_of(name, header)) and any(row[at] for row in rows)}
 
     def cell(name: str, text: str) -> str:
-        return text if name in (*TEXT_COLUMNS, "drivers") or not text else figure(float(text))
+        return text if name in TEXT_COLUMNS or not text else figure(float(text))
 
     shown = ([row[0], *(cell(name, row[at]) for name, at in places.items())] for row in rows[:MOST_ROWS_SHOWN])
     show_table([header[0], *places], shown)

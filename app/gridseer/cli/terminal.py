@@ -1,6 +1,7 @@
 """What the commands show. Results go to stdout, and everything else to stderr."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ from rich.text import Text
 from gridseer import training
 from gridseer.findings import Finding
 
-MOST_FINDINGS = 20
+MOST_FINDINGS_OF_A_KIND = 3
 # Control characters, and those that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[-+<> \d.,%e]*")
@@ -32,11 +33,14 @@ def say(text: str, style: str = "", to: Console = stderr) -> None:
 
 
 def show_findings(findings: Sequence[Finding]) -> None:
-    for finding in findings[:MOST_FINDINGS]:
-        line = Text.assemble(plain(finding["code"], "yellow"), ": ", plain(finding["message"]))
-        stderr.print(line, soft_wrap=not stderr.is_terminal)
-    if len(findings) > MOST_FINDINGS:
-        say(f"There are {len(findings) - MOST_FINDINGS:,} more findings.", "dim")
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        seen[finding["code"]] += 1
+        if seen[finding["code"]] <= MOST_FINDINGS_OF_A_KIND:
+            line = Text.assemble(plain(finding["code"], "yellow"), ": ", plain(finding["message"]))
+            stderr.print(line, soft_wrap=not stderr.is_terminal)
+    if any(count > MOST_FINDINGS_OF_A_KIND for count in seen.values()):
+        say(f"Only the first {MOST_FINDINGS_OF_A_KIND} findings of each kind are shown.", "dim")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -38,6 +38,7 @@ class Comparison:
 class SeriesView:
     choices: dict[str, int]  # each series' label, and how many of its steps were filled
     label: str
+    unit: str
     plot: Markup
     close_looks: list[CloseLook]
     comparison: Comparison
@@ -51,7 +52,7 @@ def view_of(filled: FilledFile, wanted: str) -> SeriesView:
     series = by_label[label]
     gaps = sorted(series.fills, key=lambda gap: -gap["count"])
     looks = [_close_look(series, gap) for gap in gaps[:CLOSE_LOOKS] if len(series.values) > 4 * LEAST_CONTEXT_STEPS]
-    return SeriesView(choices, label, fill_plot(series), looks, _compare(series, gaps, filled.options))
+    return SeriesView(choices, label, series.unit, fill_plot(series), looks, _compare(series, gaps, filled.options))
 
 
 def _close_look(series: FilledSeries, gap: Fill) -> CloseLook:

@@ -24,3 +24,9 @@ def forecast_table(answer: Mapping[str, Any]) -> pd.DataFrame:
         for day in outlook["forecasts"]
     ]
     return pd.DataFrame(rows).dropna(axis="columns", how="all").rename(columns={"value": "forecast"})
+
+
+def main_cause(district: Mapping[str, Any]) -> str:
+    """Return the costliest cause that is the district's own. Its plain count of meters offline explains nothing."""
+    own = (cause for cause in district["causes"] if cause["scope"] == "district" and cause["name"] != "offline")
+    return next((cause["name"] for cause in own if cause["points_lost"] > 0), "")

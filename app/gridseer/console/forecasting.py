@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from gridseer.api.impute_file import file_answer
 from gridseer.api.routing import ServicesDep
 from gridseer.columns.options import ReadOptions
-from gridseer.console.forecast_table import forecast_table
+from gridseer.console.forecast_table import forecast_table, main_cause
 from gridseer.console.forms import Entries, Form
 from gridseer.console.models import ViewedDep
 from gridseer.console.rendering import page, page_router
@@ -38,5 +38,6 @@ def forecast(
             return file_answer(write_table(forecast_table(answer), download, form.findings), download, "forecast", [])
         full = FULL[viewed.version["record"]["data"]["scale"]]
         plots = [forecast_plot(outlook, full) for outlook in (answer, *answer["districts"][:DISTRICTS_DRAWN])]
-        return page(request, "forecast.html", form, viewed=viewed, answer=answer, plots=plots)
+        causes = [main_cause(district) for district in answer["districts"]]
+        return page(request, "forecast.html", form, viewed=viewed, answer=answer, plots=plots, main_causes=causes)
     return page(request, "forecast.html", form, viewed=viewed, answer=None)

@@ -81,10 +81,11 @@ class Form:
     def asked(self) -> list[str]:
         return named_in(self.refusal.detail, self.fields) if self.refusal else []
 
+    def spoken_of(self) -> list[str]:
+        return self.asked() + named_in(" ".join(finding["message"] for finding in self.findings), self.fields)
+
     def arranged(self, main: Sequence[str]) -> tuple[list[Field], list[Field]]:
-        """Return the fields to show, and those to fold away. One that is set or asked for is shown."""
-        mentioned = named_in(" ".join(finding["message"] for finding in self.findings), self.fields)
-        names = dict.fromkeys([*main, *self.asked(), *(name for name, _ in self.pairs())])
-        folded = dict.fromkeys([*mentioned, *self.fields])
+        """Return the fields to show, and those to fold away. One that is set or spoken of is shown."""
+        names = dict.fromkeys([*main, *self.spoken_of(), *(name for name, _ in self.pairs())])
         shown = [self.fields[name] for name in names if name in self.fields]
-        return shown, [self.fields[name] for name in folded if name not in names]
+        return shown, [field for name, field in self.fields.items() if name not in names]

@@ -19,7 +19,7 @@ from gridseer.tables.write import FileFormat, write_table
 from gridseer.workflows.estimate_files import estimate_file
 from gridseer.workflows.serving import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
 
-MOST_ROWS_SHOWN = 50
+MOST_ROWS_SHOWN = 20
 UPLOADS: dict[RowJob, type[RowsUpload]] = {
     ESTIMATE_COSTS: CostPredictionUpload,
     JUDGE_COSTS: CostAssessmentUpload,

@@ -36,8 +36,9 @@ TASK_NAMES = {"project-cost": "Project cost", "online-rate": "Online rate", "imp
 
 
 def _prose(message: str) -> Markup:
-    """Set a message's `field names` as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+    """Set a message's `field names` as code, and keep each per-cent sign with its number."""
+    text = str(escape(message)).replace(" %", "\N{NO-BREAK SPACE}%")
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", text))
 
 
 def _cell(value: object) -> str:

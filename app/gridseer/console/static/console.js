@@ -1,4 +1,4 @@
-// Sends forms without leaving the page, so that a chosen file stays chosen. Every page works without it.
+// Sends forms without leaving the page, so that a chosen file stays chosen. Without it, one chooses it again.
 
 const POLL_MS = 500;
 const FILE_INPUT = "input[type=file]";
@@ -22,12 +22,11 @@ function nameFile(input) {
 
 function show(next, url) {
   const moved = new URL(url).pathname !== location.pathname;
-  for (const input of next.querySelectorAll(FILE_INPUT)) {
-    const earlier = document.querySelector(`${FILE_INPUT}[data-holds=${input.dataset.holds}]`);
-    if (earlier) input.replaceWith(earlier);
+  const [earlier, scrolled] = [document.body, scrollY];
+  earlier.replaceWith(next.body);
+  for (const input of document.querySelectorAll(FILE_INPUT)) {
+    input.files = earlier.querySelector(`[data-holds=${input.dataset.holds}]`)?.files ?? null;
   }
-  const scrolled = scrollY;
-  document.body.replaceWith(next.body);
   document.title = next.title;
   history[moved ? "pushState" : "replaceState"](null, "", url);
   scrollTo(0, moved ? 0 : scrolled);
@@ -61,16 +60,17 @@ async function send(form, button) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.method !== "post") return;
+  if (form.getAttribute("method") !== "post") return; // `form.method` can be a field of that name
   event.preventDefault();
-  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
-  form.ariaBusy = "true";
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
+  const main = document.querySelector("main");
+  Object.assign(main, { inert: true, ariaBusy: "true" });
   try {
     await send(form, event.submitter);
   } catch {
     complain(form, "That wasn't sent. Check that the server is running, and choose the file again if it has changed.");
   }
-  form.ariaBusy = null;
+  Object.assign(main, { inert: false, ariaBusy: null });
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -80,7 +80,7 @@ document.addEventListener("change", ({ target }) => {
 
 // A result must never pass for the answer to settings that it wasn't made with.
 document.addEventListener("input", ({ target }) => {
-  for (const result of document.querySelectorAll(".result")) result.inert = target.form?.id === "main";
+  if (target.form?.id === "main") document.querySelector(".result")?.setAttribute("inert", "");
 });
 
 // A file dropped beside the zone would otherwise replace the page.
@@ -89,7 +89,7 @@ document.addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   const inputs = (event.target.closest("form:has(.drop)") ?? document).querySelectorAll(FILE_INPUT);
-  if (inputs.length !== 1) return;
+  if (inputs.length !== 1 || inputs[0].closest("[inert]")) return;
   inputs[0].files = event.dataTransfer.files;
   for (const type of ["input", "change"]) inputs[0].dispatchEvent(new Event(type, { bubbles: true }));
 });
