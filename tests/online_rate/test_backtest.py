@@ -95,6 +95,6 @@ def test_the_backtest_holds_what_a_model_of_that_day_would_have_served():
 
 def test_bounds_hold_their_level_when_volatility_drifts():
     fleet = noisy_fleet(700, noise=0)
-    fleet["online_rate"] -= np.random.default_rng(0).exponential(0.002 * np.exp(np.sin(np.arange(700) / 60)))
+    fleet["online_rate"] -= np.random.default_rng(0).exponential(0.002 * np.exp(np.sin(np.arange(700) / 25)))
     for coverage in trained_on(fleet).record["backtest"]["coverage"]:
         assert coverage["covered"] == pytest.approx(coverage["level"], abs=0.05)

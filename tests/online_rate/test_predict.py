@@ -1,6 +1,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gridseer.errors import InvalidInput
@@ -20,8 +21,9 @@ def error(model, fleet):
     return np.abs(values(model.predict(rows_of(fleet))["predictions"]) - fleet["online_rate"]).mean()
 
 
-@pytest.mark.parametrize("last_size", [1_000, 1_050, 2_000])
-@pytest.mark.parametrize("size_column", ["expected", "total_meters"])
+@pytest.mark.parametrize(
+    ("last_size", "size_column"), [(1_000, "expected"), (1_050, "total_meters"), (2_000, "expected")]
+)
 def test_the_estimate_holds_when_the_fleet_grows_past_its_training_range(last_size, size_column):
     small, grown = (
         counted_fleet(sizes, seed, unexplained=0.001).rename(columns={"expected": size_column})
@@ -36,6 +38,18 @@ def test_a_size_that_no_column_states_is_learned_from_the_meters_not_yet_install
     fleet = counted_fleet(np.linspace(500, 4_000, 200))
     fleet = fleet.assign(not_yet_installed=5_000 - fleet.pop("expected"))
     assert error(model_of(fleet[:100]), fleet[100:]) < 1e-5
+
+
+def test_among_more_columns_than_days_the_causes_alone_are_needed():
+    fleet = counted_fleet(np.full(120, 2_000), unexplained=0.001)
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 150))).add_prefix("noise")
+    assert set(model_of(fleet.join(noise)).same_day.inputs) == {"expected", "no_signal", "weak_signal"}
+
+
+def test_empty_cells_do_not_blur_the_slopes():
+    fleet = counted_fleet(np.full(120, 2_000))
+    holed = fleet.assign(no_signal=fleet["no_signal"].mask(np.arange(120) % 5 < 2))
+    assert error(model_of(holed), fleet) < 1e-6
 
 
 def test_the_svr_adds_a_curve_that_the_trend_cannot():

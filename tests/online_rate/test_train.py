@@ -134,7 +134,18 @@ def test_a_fleet_that_was_perfect_until_last_week_trains():
     fleet = noisy_fleet(120).assign(online_rate=[1.0] * 115 + [0.98] * 5, no_signal=[0] * 115 + [1] * 5)
     trained = trained_on(fleet, horizon_days=31)
     json.dumps([trained.record, trained.summary], allow_nan=False)
-    assert len(RateModel(trained.payload).forecast()["forecasts"]) == 31
+    model = RateModel(trained.payload)
+    assert len(model.forecast()["forecasts"]) == 31
+    assert values(model.predict([{"no_signal": 0}, {"no_signal": 1}])["predictions"]) == pytest.approx(
+        [1, 0.98], abs=1e-3
+    )
+
+
+def test_the_inputs_example_is_a_typical_day():
+    row = {one["name"]: one["example"] for one in trained_example().record["same_day"]["inputs"]}
+    answer = RateModel(trained_example().payload).predict([row])
+    assert answer["predictions"][0]["value"] == pytest.approx(example_fleet(150)["online_rate"][-9:].median(), abs=1e-5)
+    assert not answer["findings"]
 
 
 def with_cell(column, row, value):

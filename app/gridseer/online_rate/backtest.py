@@ -30,7 +30,7 @@ REMEMBERED_DAYS = 730
 FEWEST_RUN_DAYS = 40
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 SHARES = [0.5, *((1 - level) / 2 for level in LEVELS), *((1 + level) / 2 for level in LEVELS)]
-REFIT_ROWS, FINAL_ROWS = 900, 1_500
+REFIT_ROWS, FINAL_ROWS = 800, 1_500
 
 
 @dataclass
@@ -119,7 +119,7 @@ def _plan(options: RateOptions, final: bool) -> Plan:
         epsilon=0.1,
         linear=0.5,
     )
-    return plan if final else replace(plan, rfe_repeats=min(options.rfe_repeats, 20), evaluations=8)
+    return plan if final else replace(plan, rfe_repeats=min(options.rfe_repeats, 20), evaluations=6)
 
 
 def _forecast(walk: Walk, fitted: Fitted, rows: slice) -> None:

@@ -9,6 +9,8 @@ from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.layout import Cause, checked_size
 
+SMALLEST_VALUE = 1e-30  # squares of much smaller ones vanish, and their spread with them
+
 
 def read_numbers(table: Table, name: str) -> FloatArray:
     column = table.frame[table.find(name)]
@@ -16,7 +18,8 @@ def read_numbers(table: Table, name: str) -> FloatArray:
         row = int(column.notna().argmax())
         fault = f"Column {name!r}, row {row + 1}: {shown(str(column[row]))} is not a number. Correct or empty the cell."
         raise InvalidInput(table.unreadable.get(table.find(name), fault), "bad_cell")
-    return checked_size(column.to_numpy(float, na_value=np.nan, copy=True), name)
+    values = checked_size(column.to_numpy(float, na_value=np.nan), name)
+    return np.where(np.abs(values) < SMALLEST_VALUE, 0.0, values)
 
 
 def read_days(table: Table, name: str) -> TimeArray:

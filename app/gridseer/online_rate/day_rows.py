@@ -33,7 +33,8 @@ def offered_terms(panel: Panel, group: str | None, classic: bool) -> list[Term]:
     terms = [Term(cause, per_size=False) for cause in causes]
     if classic:
         return terms
-    if np.isnan(panel.sizes[~np.isnan(panel.rates)]).mean() < 0.5:
+    size_on_offer = any(cause.kind == "size" for cause in panel.causes)
+    if size_on_offer and np.isnan(panel.sizes[~np.isnan(panel.rates)]).mean() < 0.5:
         terms += [Term(cause, per_size=True) for cause in causes if cause.kind == "count"]
     if group and 1 < len(panel.names) <= MOST_NAMED_DISTRICTS:
         terms += [Term(Cause(group, "category", name), per_size=False) for name in panel.names]
@@ -56,7 +57,7 @@ def training_rows(panel: Panel, terms: list[Term], classic: bool) -> DayRows:
     """The classic recipe interpolates and smooths. The default one interpolates only if complete rows are scarce."""
     rows = rows_as_sent(panel, terms)
     complete = ~np.isnan(rows.inputs).any(axis=1)
-    if not classic and complete.mean() >= 0.7:
+    if not classic and complete.sum() >= min(0.7 * len(complete), max(20, 3 * len(terms))):
         return DayRows(rows.days[complete], rows.inputs[complete], rows.rates[complete])
     values = interpolate(panel.values.reshape(len(panel.values), -1)).reshape(panel.values.shape)
     filled = replace(panel, values=values, sizes=interpolate(panel.sizes))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gridseer.arrays import IntArray
 from gridseer.calendars import weekdays
 
 # Meters on the first day, and the share of them that has no signal on a quiet day.
@@ -16,7 +17,8 @@ def example_fleet(days: int = 240, seed: int = 0) -> pd.DataFrame:
     storm_warnings = np.where(random.random(days) < 0.1, random.uniform(1, 3, days), 0).round(1)
     storm_damage = 0.005 * np.concatenate([[0, 0], storm_warnings[:-2]])
     outage = 0.08 * (np.arange(days) == days // 3)
-    counts, no_signal, weak_signal = {}, np.zeros(days, dtype=int), np.zeros(days, dtype=int)
+    counts: dict[str, IntArray] = {}
+    no_signal, weak_signal = np.zeros(days, dtype=int), np.zeros(days, dtype=int)
     for district, (first_size, quiet_share) in DISTRICTS.items():
         expected = first_size + random.poisson(first_size / 1_500, days).cumsum()
         drift = np.exp(0.04 * random.normal(size=days).cumsum() * np.hanning(days))

@@ -17,7 +17,6 @@ WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 CALENDAR = [*(f"weekday_{day}" for day in WEEKDAYS), "weekend_or_holiday", "holiday", "day_after_holiday"]
 RATES = [
     "weekday_pattern",
-    "weekday_pattern_at_origin",
     "rate_same_weekday",
     "rate_latest",
     "rate_day_before_latest",
@@ -50,7 +49,7 @@ def _calendar(panel: Panel, recent: Recent, horizon_days: int, country: str | No
     holiday, working = day_types(dates, country)
     after_holiday = np.roll(holiday, 1) & ~holiday
     table = np.column_stack([np.eye(7)[weekdays(dates)], ~working, holiday, after_holiday])
-    return table[recent.days[:, None] - first + np.arange(1, horizon_days + 1)]
+    return np.asarray(table[recent.days[:, None] - first + np.arange(1, horizon_days + 1)])
 
 
 def _rates(recent: Recent, anchor: FloatArray) -> FloatArray:
@@ -58,10 +57,9 @@ def _rates(recent: Recent, anchor: FloatArray) -> FloatArray:
     same_weekday = -np.arange(1, anchor.shape[1] + 1) % 7
     columns = [
         recent.weekday_pattern[:, same_weekday],
-        recent.weekday_pattern[:, :1],
         recent.week[:, same_weekday] - anchor,
         recent.ingredients[:, :1] - anchor,
-        recent.week[:, 1:2] - anchor,
+        recent.week[:, 1:2] - recent.weekday_pattern[:, 1:2] - anchor,
         recent.ingredients[:, 1:2] - anchor,
         recent.ingredients[:, -2:-1] - anchor,
         recent.peer_shift[:, None],

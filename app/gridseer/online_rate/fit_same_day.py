@@ -8,16 +8,18 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
 from gridseer.flow.learn import Learned, Plan, learn
-from gridseer.online_rate.day_rows import DayRows, offered_terms, training_rows
+from gridseer.online_rate.day_rows import DayRows, training_rows
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.panel import Panel
 from gridseer.online_rate.same_day import SameDay, Term, Trend
 from gridseer.online_rate.trend import fit_trend
+from gridseer.selection.rfe import StableRFE
 
 Form = Literal["linear", "shares", "learned_size", "none"]
 
 MOST_SVR_ROWS = 1_200
 MOST_SIZE_TERMS = 70
+ROWS_PER_TREND_TERM = 5
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,8 @@ class Fit:
         )
 
 
-def fit_days(panel: Panel, group: str | None, options: RateOptions, quick: bool) -> Fit | None:
+def fit_days(panel: Panel, terms: list[Term], options: RateOptions, quick: bool) -> Fit:
     classic = options.recipe == "classic"
-    if not (terms := offered_terms(panel, group, classic)):
-        return None
     rows = training_rows(panel, terms, classic)
     low, high = rows.inputs.min(axis=0), rows.inputs.max(axis=0)
     if classic:
@@ -73,7 +73,7 @@ def fit_days(panel: Panel, group: str | None, options: RateOptions, quick: bool)
         low, high = np.maximum(low, fences.low), np.minimum(high, fences.high)
     twins = np.array([not term.per_size and Term(term.cause, True) in terms for term in terms])
     is_size = np.array([term.cause.kind == "size" and not classic for term in terms])
-    is_district = np.array([term.cause.column == group for term in terms])
+    is_district = np.array([term.cause not in panel.causes for term in terms])
     trends = {} if classic else _fit_trends(rows, terms, twins, is_size, is_district)
     svr_terms = np.flatnonzero(~twins & ~is_size & ~is_district)
     sample = np.sort(np.random.default_rng(options.seed).permutation(len(rows.rates))[:MOST_SVR_ROWS])
@@ -99,13 +99,25 @@ def _fit_trends(
 ) -> dict[Form, Trend]:
     """The plain form comes first. The other learns the fleet's size from counts, for tables that don't state it."""
     nothing = np.zeros(len(terms), dtype=bool)
+    offered = _shortlist(rows, terms, twins) | is_size
     form: Form = "shares" if twins.any() else "linear"
-    trends = {form: fit_trend(rows.inputs, rows.rates, ~is_size, nothing, twins)}
-    raw = np.array([not term.per_size for term in terms])
-    sizing = raw & np.array([term.cause.kind != "category" for term in terms]) | is_district
+    trends = {form: fit_trend(rows.inputs, rows.rates, offered & ~is_size, nothing, twins)}
+    raw = offered & [not term.per_size for term in terms]
+    sizing = raw & np.array([term.cause.kind != "category" for term in terms]) | offered & is_district
     if 0 < sizing.sum() <= MOST_SIZE_TERMS and raw.sum() + sizing.sum() < len(rows.rates) / 2:
         trends["learned_size"] = fit_trend(rows.inputs, rows.rates, raw, sizing, nothing)
     return trends
+
+
+def _shortlist(rows: DayRows, terms: list[Term], twins: BoolArray) -> BoolArray:
+    """With few rows for each term, a trend would fit noise exactly and no t-value could show it."""
+    distinct, room = np.flatnonzero(~twins), len(rows.rates) // ROWS_PER_TREND_TERM
+    if len(distinct) <= room:
+        return np.ones(len(terms), dtype=bool)
+    kept = {
+        terms[term].cause for term in distinct[StableRFE(room, 20).fit(rows.inputs[:, distinct], rows.rates).support_]
+    }
+    return np.array([term.cause in kept for term in terms])
 
 
 def used(model: SameDay) -> BoolArray:

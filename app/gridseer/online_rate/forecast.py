@@ -20,6 +20,7 @@ from gridseer.online_rate.read import Fleet
 class FleetForecaster:
     def __init__(self, layout: Layout, whole: Outlooks, districts: Outlooks | None) -> None:
         self._layout, self._whole, self._districts = layout, whole, districts
+        self._last_days = Fleet(whole.last_days, districts.last_days if districts else None, [])
         self.horizon_days = len(whole.forecaster.blend)
 
     @property
@@ -45,7 +46,7 @@ class FleetForecaster:
         if history is None:
             message = f"No `history` was sent, so the forecast continues from the training table, from {origin}."
             findings.append(Finding(code="training_history", message=message, at=origin))
-        known = [panel.names for panel in (fleet.districts, self._districts and self._districts.last_days) if panel]
+        known = [panel.names for panel in (fleet.districts, self._last_days.districts) if panel]
         thresholds = thresholds_by_name(options, sorted({name for names in known for name in names}))
         target = fleet_threshold(thresholds, fleet.districts)
         (outlook,) = self._whole.forecast(fleet.whole, _fleet_size(fleet), {0: target}, days, options.level)
@@ -54,7 +55,7 @@ class FleetForecaster:
 
     def _read(self, history: RawRows | None, options: ForecastOptions) -> Fleet:
         if history is None:
-            return Fleet(self._whole.last_days, self._districts and self._districts.last_days, [])
+            return self._last_days
         return read_history(history, self._layout, self.inputs, options)
 
     def _rank(

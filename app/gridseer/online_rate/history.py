@@ -72,7 +72,7 @@ def up_to_origin(fleet: Fleet, options: ForecastOptions) -> Fleet:
     whole, days = fleet.whole, fleet.whole.rated_days
     if options.as_of:
         days = days[whole.dates(days) < np.datetime64(options.as_of)]
-    in_window = np.count_nonzero(days > days.max(initial=0) - WINDOW_DAYS)
+    in_window = int(np.count_nonzero(days > days.max(initial=0) - WINDOW_DAYS))
     if in_window < FEWEST_HISTORY_DAYS:
         raise _too_short(in_window)
     origin = (whole.first_day + days[-1]).item()

@@ -13,8 +13,8 @@ from gridseer.online_rate.predict import Predictor
 from gridseer.online_rate.rates import FULL
 
 NO_SAME_DAY = (
-    "This model forecasts, but gives no same-day estimate: the first half of its training table had no cause that "
-    "varies. Train it on a table with causes, such as the meters without signal."
+    "This model forecasts, but gives no same-day estimate: its training table had no cause that varies. "
+    "Train it on a table with causes, such as the meters without signal."
 )
 _PREDICT_DEFAULTS, _FORECAST_DEFAULTS = RatePredictOptions(), ForecastOptions()
 

@@ -10,7 +10,7 @@ from gridseer.columns.rows import RawRows, category_lists, number_matrix
 from gridseer.errors import InvalidInput
 from gridseer.findings import OUTSIDE_TRAINING_RANGE, Finding
 from gridseer.online_rate.answers import RatePredictions
-from gridseer.online_rate.layout import Cause, Layout, checked_size
+from gridseer.online_rate.layout import Layout, checked_size
 from gridseer.online_rate.rates import FULL
 from gridseer.online_rate.same_day import SameDay, term_values
 
@@ -21,13 +21,14 @@ class Predictor:
     def __init__(self, stored: dict[str, Any], layout: Layout) -> None:
         self.model = SameDay.from_dict(stored["model"])
         self._full = FULL[layout.scale]
-        self._levels: dict[str, list[str]] = stored["levels"]
-        self._size = layout.size if stored["size_range"] else None
-        ranges = {**stored["ranges"], **({self._size: stored["size_range"]} if self._size else {})}
+        self._size = layout.size if any(term.per_size for term in self.model.terms) else None
+        inputs = stored["inputs"]
+        self._levels: dict[str, list[str]] = {one["name"]: one["levels"] for one in inputs if one["kind"] == "category"}
+        ranges = {one["name"]: (one["low"], one["high"]) for one in inputs if one["kind"] == "number"}
         self._numbers: list[str] = list(ranges)
         self._low, self._high = np.array(list(ranges.values())).reshape(-1, 2).T
         by_column = {cause.column: cause for cause in layout.causes}
-        numeric = [by_column.get(name, Cause(name, "size")) for name in self._numbers]
+        numeric = [by_column[name] for name in self._numbers]
         self._is_count = np.array([cause.kind != "value" for cause in numeric], dtype=bool)
         self._categories = [term.cause for term in self.model.terms if term.cause.kind == "category"]
         self._causes = numeric + self._categories

@@ -15,6 +15,7 @@ QUANTILES = (0.5, 0.7)
 INGREDIENTS = ["last_value", "week_median", *(f"q{q * 100:.0f}_{d}d" for d in HALF_LIVES_DAYS for q in QUANTILES)]
 NAIVE_METHODS = ["last_value", "week_median", "same_weekday"]
 VOLATILITY_HALF_LIFE_DAYS = 10
+PATTERN_NOISES = 5.0  # two standard errors of a median, in median absolute deviations of one day
 BLOCK_ORIGINS = 4_096
 
 _LAGS = np.arange(WINDOW_DAYS)
@@ -27,6 +28,7 @@ class Recent:
     days: IntArray
     series: IntArray
     ingredients: FloatArray  # origins × INGREDIENTS
+    latest: FloatArray  # origins × the last value and the week's median, as they were
     week: FloatArray  # origins × lags 0 to 6
     weekday_pattern: FloatArray  # origins × lags 0 to 6: how that weekday usually differs from its week
     peer_shift: FloatArray  # the peers' last rate less their week's median; 0 for the whole fleet
@@ -40,7 +42,7 @@ class Recent:
     def naive(self, horizon_days: int) -> FloatArray:
         """Return origins × horizons × NAIVE_METHODS."""
         same_weekday = self.week[:, -np.arange(1, horizon_days + 1) % 7]
-        return np.stack(np.broadcast_arrays(self.ingredients[:, :1], self.ingredients[:, 1:2], same_weekday), axis=-1)
+        return np.stack(np.broadcast_arrays(self.latest[:, :1], self.latest[:, 1:], same_weekday), axis=-1)
 
 
 def look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
@@ -55,23 +57,41 @@ def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
     own = gather(panel.rates, window_days, series)
     peers = gather(panel.peer_rates[:, None], window_days, np.zeros_like(series))
     window = _borrowed(own, peers)
-    last = own[np.arange(len(own)), (~np.isnan(own)).argmax(axis=1)]
-    week_median = known_median(window[:, :7])
-    week_median = np.where(np.isnan(week_median), last, week_median)
-    weeks = window.reshape(len(window), -1, 7)
-    pattern = known_median(weeks - known_median(weeks.transpose(0, 2, 1))[..., None])
-    movement, movement_weight = _movement(own)
+    pattern = _weekday_pattern(window)
+    last, week_median = _latest(window)
+    # Levels are read with the weekdays evened out, or a forecast made on a slow Sunday would be low all week.
+    swing = np.tile(pattern, WINDOW_DAYS // 7)
+    evened = window - swing
+    movement, movement_weight = _movement(own - swing)
     return Recent(
         days=days,
         series=series,
-        ingredients=np.column_stack([last, week_median, *_fading_quantiles(window)]),
+        ingredients=np.column_stack([*_latest(evened), *_fading_quantiles(evened)]),
+        latest=np.column_stack([last, week_median]),
         week=np.where(np.isnan(window[:, :7]), week_median[:, None], window[:, :7]),
-        weekday_pattern=np.nan_to_num(pattern),
+        weekday_pattern=pattern,
         peer_shift=np.nan_to_num(peers[:, 0] - known_median(peers[:, :7])) * (len(panel.names) > 1),
         movement=movement,
         movement_weight=movement_weight,
         whole_meters=_whole_meters(own, gather(panel.known_sizes, window_days, series)),
     )
+
+
+def _latest(window: FloatArray) -> tuple[FloatArray, FloatArray]:
+    last = window[np.arange(len(window)), (~np.isnan(window)).argmax(axis=1)]
+    week_median = known_median(window[:, :7])
+    return last, np.where(np.isnan(week_median), last, week_median)
+
+
+def _weekday_pattern(window: FloatArray) -> FloatArray:
+    """Each weekday's median distance from its week, faded out where noise could explain it."""
+    weeks = window.reshape(len(window), -1, 7)
+    distances = weeks - known_median(weeks.transpose(0, 2, 1))[..., None]
+    pattern = known_median(distances)
+    noise = known_median(np.abs(distances - pattern[:, None]).reshape(len(window), -1))[:, None]
+    count = (~np.isnan(weeks)).sum(axis=1)
+    chance = (PATTERN_NOISES * noise) ** 2 / np.maximum(count, 1)
+    return np.where(count >= 3, pattern * np.maximum(1 - chance / (pattern**2 + 1e-18), 0), 0.0)
 
 
 def _borrowed(own: FloatArray, peers: FloatArray) -> FloatArray:

@@ -67,9 +67,21 @@ class Coverage(TypedDict):
     covered: float
 
 
+class InputRecord(TypedDict):
+    """A column that an estimate needs, with its range or its categories in training, and a recent day's value."""
+
+    name: str
+    kind: Literal["number", "category"]
+    low: float | None
+    high: float | None
+    levels: list[str]
+    example: float | str
+
+
 class SameDayRecord(FlowRecord):
     """The published flow. The estimate is the trend's, moved towards the SVR's by `svr_weight`."""
 
+    inputs: list[InputRecord]
     box_plots: list[BoxPlot]
     correlations: Correlations
     residuals: Residuals

@@ -10,16 +10,19 @@ from gridseer.flow.records import flow_record
 from gridseer.online_rate.backtest import LEVELS
 from gridseer.online_rate.day_rows import rows_as_sent
 from gridseer.online_rate.fit_same_day import Fit
+from gridseer.online_rate.layout import Layout
 from gridseer.online_rate.panel import Panel
-from gridseer.online_rate.records import Coverage, Curves, HeldOut, SameDayRecord, Score
+from gridseer.online_rate.records import Coverage, Curves, HeldOut, InputRecord, SameDayRecord, Score
+from gridseer.online_rate.same_day import Term
 from gridseer.online_rate.train_same_day import TrainedSameDay
 
 BASELINES: list[Baseline] = ["random_forest", "gradient_boosting", "untuned_svr", "knn", "ridge"]
 MOST_BOX_PLOTS = 40
 MOST_CURVES = 6
+EXAMPLE_ROWS = 9
 
 
-def same_day_record(trained: TrainedSameDay, panel: Panel, target: str, seed: int) -> SameDayRecord:
+def same_day_record(trained: TrainedSameDay, panel: Panel, layout: Layout, seed: int) -> SameDayRecord:
     final, test = trained.final, trained.test_rows
     causes = [place for place, term in enumerate(final.terms) if not term.per_size and term.cause in panel.causes]
     names = [final.terms[place].name for place in causes]
@@ -31,9 +34,10 @@ def same_day_record(trained: TrainedSameDay, panel: Panel, target: str, seed: in
     shown = thinned(len(test.days))
     return SameDayRecord(
         **flow_record(final.learned, [final.terms[term].name for term in final.svr_terms]),
+        inputs=_inputs(trained, panel, layout),
         box_plots=box_plots(inputs if classic else raw.inputs, names, clipped=classic)[:MOST_BOX_PLOTS]
-        + box_plots(100 * raw.rates[:, None], [target]),
-        correlations=correlations(np.column_stack([inputs, percent]), [*names, target]),
+        + box_plots(100 * raw.rates[:, None], [layout.target]),
+        correlations=correlations(np.column_stack([inputs, percent]), [*names, layout.target]),
         residuals=linear_residuals(inputs, percent),
         curves=_curves(final, panel),
         trend=trained.form,
@@ -52,6 +56,31 @@ def same_day_record(trained: TrainedSameDay, panel: Panel, target: str, seed: in
         ),
         coverage=[_coverage(trained, level) for level in LEVELS],
     )
+
+
+def _inputs(trained: TrainedSameDay, panel: Panel, layout: Layout) -> list[InputRecord]:
+    """Examples come from one real day, so that they add up: the median of the last rows with every input."""
+    terms = trained.model.terms
+    needed = {term.cause.column for term in terms} | {layout.size for term in terms if term.per_size}
+    districts = [term.cause for term in trained.final.terms if term.cause not in panel.causes]
+    causes = [cause for cause in panel.causes + districts if cause.column in needed]
+    rows = rows_as_sent(panel, [Term(cause, per_size=False) for cause in causes])
+    latest = np.argsort(~np.isnan(rows.inputs).any(axis=1), kind="stable")[-EXAMPLE_ROWS:]
+    example = np.nan_to_num(rows.inputs[latest[np.argsort(rows.rates[latest])[len(latest) // 2]]])
+    inputs: dict[str, InputRecord] = {}
+    for cause, value in zip(causes, example.tolist(), strict=True):
+        if cause.kind == "category":
+            blank = InputRecord(name=cause.column, kind="category", low=None, high=None, levels=[], example=cause.level)
+            inputs.setdefault(cause.column, blank)["levels"].append(cause.level)
+            if value:
+                inputs[cause.column]["example"] = cause.level
+        else:
+            column = panel.values[..., panel.causes.index(cause)][~np.isnan(panel.rates)]
+            low, high = float(np.nanmin(column)), float(np.nanmax(column))
+            inputs[cause.column] = InputRecord(
+                name=cause.column, kind="number", low=low, high=high, levels=[], example=value
+            )
+    return list(inputs.values())
 
 
 def _baselines(trained: TrainedSameDay, seed: int) -> dict[str, FloatArray]:

@@ -20,7 +20,7 @@ from gridseer.online_rate.records import Backtest, RateRecord
 from gridseer.online_rate.roles import find_layout
 from gridseer.online_rate.same_day_record import same_day_record
 from gridseer.online_rate.summary import data_record, summarise
-from gridseer.online_rate.train_same_day import TrainedSameDay, train_same_day
+from gridseer.online_rate.train_same_day import train_same_day
 from gridseer.training import Progress, Trained
 
 FEWEST_DAYS = 60
@@ -48,13 +48,14 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
     progress("scoring", 0.95)
     record = RateRecord(
         data=data_record(layout, fleet, dropped),
-        same_day=same_day and same_day_record(same_day, days, layout.target, options.seed),
+        same_day=same_day_record(same_day, days, layout, options.seed) if same_day else None,
         backtest=backtest,
         district_backtest=district_backtest,
     )
+    inputs = record["same_day"]["inputs"] if record["same_day"] else []
     payload = {
         "layout": layout.to_dict(),
-        "same_day": same_day and _same_day_payload(same_day, days),
+        "same_day": {"model": same_day.model.to_dict(), "inputs": inputs} if same_day else None,
         "fleet": whole,
         "districts": by_district,
     }
@@ -116,22 +117,3 @@ def _train_forecast(
         "last_days": panel.between(len(panel.rates) - KEPT_DAYS, len(panel.rates)).to_dict(),
     }
     return stored, backtest_record(walk, fitted)
-
-
-def _same_day_payload(trained: TrainedSameDay, panel: Panel) -> dict[str, Any]:
-    """Beside the model, what a request's cells are checked against: each column's range, or its categories."""
-    causes = {term.cause for term in trained.model.terms}
-    numbers = {c.column: panel.values[..., panel.causes.index(c)] for c in causes if c.kind != "category"}
-    levels: dict[str, list[str]] = {cause.column: [] for cause in causes if cause.kind == "category"}
-    for cause in [*panel.causes, *(term.cause for term in trained.final.terms)]:
-        if cause.column in levels and cause.level not in levels[cause.column]:
-            levels[cause.column].append(cause.level)
-    known = {name: (float(np.nanmin(values)), float(np.nanmax(values))) for name, values in sorted(numbers.items())}
-    sizes = panel.sizes[panel.sizes > 0]
-    size_range = (float(sizes.min()), float(sizes.max())) if any(t.per_size for t in trained.model.terms) else None
-    return {
-        "model": trained.model.to_dict(),
-        "ranges": known,
-        "size_range": size_range,
-        "levels": dict(sorted(levels.items())),
-    }

@@ -11,7 +11,7 @@ import numpy as np
 
 from gridseer.arrays import FloatArray
 from gridseer.intervals import ErrorCurve
-from gridseer.online_rate.day_rows import DayRows, rows_as_sent
+from gridseer.online_rate.day_rows import DayRows, offered_terms, rows_as_sent
 from gridseer.online_rate.fit_same_day import Choice, Fit, Form, fit_days, used
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.panel import Panel
@@ -38,15 +38,16 @@ class TrainedSameDay:
 def train_same_day(
     panel: Panel, group: str | None, options: RateOptions, progress: Callable[[float], None]
 ) -> TrainedSameDay | None:
-    """Return None if the table has no cause to estimate from, or had none in the first half of its days."""
+    """Return None if the table has no cause to estimate from."""
+    classic = options.recipe == "classic"
+    if not (all_terms := offered_terms(panel, group, classic)):
+        return None
     half, most = (int(panel.rated_days[int(share * len(panel.rated_days))]) for share in TRAINING_SHARES)
     fits = []
-    for step, stop in enumerate((half, most, len(panel.rates))):
+    for step, days in enumerate(panel.between(0, stop) for stop in (half, most, len(panel.rates))):
         progress(step / 3)
-        fits.append(fit_days(panel.between(0, stop), group, options, quick=step == 0))
+        fits.append(fit_days(days, offered_terms(days, group, classic) or all_terms, options, quick=step == 0))
     early, tested, final = fits
-    if not (early and tested and final):
-        return None
     early_rows, test_rows = (
         rows_as_sent(panel.between(0, most), early.terms, half),
         rows_as_sent(panel, tested.terms, most),

@@ -8,6 +8,7 @@ from gridseer.online_rate.same_day import Trend
 REWEIGHTINGS = 15
 # A stray coefficient does no harm inside the training range, and much harm once the fleet has outgrown it.
 LEAST_T = 3.5
+REWEIGHTING_OPTIMISM = 2.0  # weights that follow the errors make their variance look about half its size
 LEAST_ERROR = 1e-5  # anything finer is the rounding of the rates
 SMALLEST_SIZE = 0.2  # of the smallest in training
 
@@ -66,8 +67,8 @@ def _supported(linearised: FloatArray, errors: FloatArray, doubted: BoolArray) -
     coefficients = inverse @ (jacobian.T @ target)
     variance = max(float(errors @ errors) / max(len(errors) - len(inverse), 1), LEAST_ERROR)
     # Errors that run on from day to day let any drifting column look like a cause.
-    carry_over = np.clip(errors[1:] @ errors[:-1] / (errors @ errors + len(errors) * LEAST_ERROR), 0, 0.9)
-    variance *= (1 + carry_over) / (1 - carry_over)
+    carry_over = float(np.clip(errors[1:] @ errors[:-1] / (errors @ errors + len(errors) * LEAST_ERROR), 0, 0.9))
+    variance *= REWEIGHTING_OPTIMISM * (1 + carry_over) / (1 - carry_over)
     kept = np.ones(len(inverse), dtype=bool)
     while True:
         t_values = np.abs(coefficients) / np.sqrt(variance * np.maximum(inverse.diagonal(), 1e-300))
