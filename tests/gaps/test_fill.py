@@ -122,6 +122,15 @@ def test_a_gap_past_max_gap_stays_empty_with_a_reason(freq, steps, options, is_f
     assert codes(filled) == ([] if is_filled else ["gap_too_long"])
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_reading_dated_years_away_leaves_the_other_fills_sound(method):
+    sent = without(office(), 100, slice(9 * DAY, 10 * DAY))
+    stamps = np.datetime64("2026-01-05T00:00:00") + 1800 * np.r_[-50_000, np.arange(len(sent))]
+    filled = fill(readings(np.r_[2, sent], stamps=stamps), method=method)
+    assert codes(filled) == ["gap_too_long"]
+    assert filled.values[50_000:] == pytest.approx(fill(sent, method=method).values, rel=0.05)
+
+
 def test_a_gap_far_longer_than_the_evidence_stays_empty():
     filled = fill(without(office(3), slice(5, -5)))
     assert not estimated(filled).any()

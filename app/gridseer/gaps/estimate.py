@@ -7,10 +7,10 @@ import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.bounds import Target, error_bounds, error_clues, untried_bounds
-from gridseer.gaps.days import Days
 from gridseer.gaps.filled import METHOD_NAMES, Blend, CodeArray, Method, PointSearch
 from gridseer.gaps.fillers import Filler, convex_weights, make_filler
 from gridseer.gaps.lowess import TunedLowess
+from gridseer.gaps.meter import Meter
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.profiles import idle_steps, profiles, spread
 from gridseer.gaps.runs import Runs
@@ -19,16 +19,6 @@ from gridseer.gaps.trials import Sample, length_class, most_alike, run_trials
 MAX_EXPLAINED_POINTS = 1000
 MAX_REFERENCE_SETS = 3
 BIAS_PENALTY = 30  # a lean to one side adds up on a bill, while scatter cancels
-
-
-@dataclass(frozen=True)
-class Meter:
-    """What there is to learn from, step by step."""
-
-    load: FloatArray  # NaN unless measured and trusted
-    days: Days
-    references: FloatArray  # a row for each reference meter
-    durations: FloatArray  # relative to the nominal step; months differ
 
 
 @dataclass(frozen=True)
@@ -54,8 +44,10 @@ def estimate(meter: Meter, gaps: Gaps, options: FillOptions) -> Estimates:
     size = len(meter.load)
     result = Estimates(np.full(size, np.nan), np.full((2, size), np.nan), np.zeros(size, np.uint8))
     for references, chosen in _by_references(meter.references, gaps.runs):
-        some = Gaps(gaps.runs.where(chosen), gaps.targets[chosen], gaps.totals[chosen])
-        _estimate_into(result, replace(meter, references=references), some, options)
+        runs = gaps.runs.where(chosen)
+        near, kept = replace(meter, references=references).around(~np.isnan(meter.load) | runs.mask(size))
+        some = Gaps(Runs(np.searchsorted(kept, runs.starts), runs.lengths), gaps.targets[chosen], gaps.totals[chosen])
+        _estimate_into(result, kept, near, some, options)
     return result
 
 
@@ -72,16 +64,18 @@ def _by_references(references: FloatArray, runs: Runs) -> Iterator[tuple[FloatAr
         yield references[bits & members > 0], sets == members
 
 
-def _estimate_into(result: Estimates, meter: Meter, gaps: Gaps, options: FillOptions) -> None:
-    load, unit = _normalised(meter)
-    filler = make_filler(options.method, load, meter.days, meter.references, options.kind == "register")
-    sample = _Sampler(load, meter, filler, own_lengths=options.kind == "register")
+def _estimate_into(result: Estimates, places: IntArray, meter: Meter, gaps: Gaps, options: FillOptions) -> None:
+    """`places` gives each of the meter's steps its position in `result`."""
+    sample = _Sampler(meter, options)
+    load, unit = sample.load, sample.unit
     real = sample(load, gaps.runs.members, gaps.runs)
     # Seen from one side only, a gap is as hard as one twice as long seen from both.
     open_ended = np.isnan(np.r_[np.nan, load, np.nan][[gaps.runs.starts, gaps.runs.ends + 1]]).any(axis=0)
     open_ended &= gaps.targets != Target.BRIDGE
     lengths = real.gap_lengths * (1 + open_ended)
-    trials = run_trials(load, Runs(gaps.runs.starts, lengths), sample)
+    measured, _ = meter.around(~np.isnan(load))
+    trial_sample = sample if measured is meter else _Sampler(measured, options)
+    trials = run_trials(trial_sample.load, Runs(gaps.runs.starts, lengths), trial_sample)
 
     classes, idle = length_class(lengths), idle_steps(load, meter.days)
     for group, target in sorted(set(zip(classes.tolist(), gaps.targets.tolist(), strict=True))):
@@ -90,17 +84,17 @@ def _estimate_into(result: Estimates, meter: Meter, gaps: Gaps, options: FillOpt
         alike = most_alike(trials, group, shortest=1 + (target == Target.BRIDGE)) if trials else None
         totals = np.repeat(gaps.totals[chosen], part.runs.lengths) / unit
         weights, value, errors = _blend(part, totals, alike, sample, Target(target), options.level)
-        at = part.runs.members
+        at = places[part.runs.members]
         result.values[at] = value * unit
-        result.errors[:, at] = np.where(idle[at] & (target == Target.STEP), 0, errors * unit)
-        result.methods[at], shares = _name_methods(filler, weights, part.runs)
+        result.errors[:, at] = np.where(idle[part.runs.members] & (target == Target.STEP), 0, errors * unit)
+        result.methods[at], shares = _name_methods(sample.filler, weights, part.runs)
         if len(weights) > 1:
             span = part.runs.lengths
             result.blends.append(Blend(shortest_gap=int(span.min()), longest_gap=int(span.max()), weights=shares))
 
 
 def explain_lowess(meter: Meter, at: IntArray) -> list[PointSearch]:
-    load, unit = _normalised(meter)
+    load, unit = meter.normalised()
     return TunedLowess(load).explain(at[:MAX_EXPLAINED_POINTS], unit)
 
 
@@ -115,8 +109,10 @@ def scale_to_totals(guesses: FloatArray, runs: Runs, totals: FloatArray) -> Floa
 class _Sampler:
     """Guess the same way for real gaps and for trials."""
 
-    def __init__(self, load: FloatArray, meter: Meter, filler: Filler, own_lengths: bool) -> None:
-        self.load, self.meter, self.filler, self.own_lengths = load, meter, filler, own_lengths
+    def __init__(self, meter: Meter, options: FillOptions) -> None:
+        load, self.unit = meter.normalised()
+        self.load, self.meter, self.is_register = load, meter, options.kind == "register"
+        self.filler = make_filler(options.method, load, meter.days, meter.references, self.is_register)
         self.floor = min(0.0, float(np.nanmin(load))) * 1.5
         self.usual = profiles(load, meter.days)[0]
         self.spread = spread(load - self.usual, meter.days)
@@ -127,14 +123,7 @@ class _Sampler:
         clues = error_clues(hidden - self.usual, self.spread, self.meter.days.per_day, at)
         unknown = Runs.of(np.isnan(hidden))
         joined = unknown.lengths[np.searchsorted(unknown.starts, runs.starts, "right") - 1]
-        return Sample(runs, guesses, clues, runs.lengths if self.own_lengths else joined, self.load[at] * durations)
-
-
-def _normalised(meter: Meter) -> tuple[FloatArray, float]:
-    """Return the load as a rate of about 1, and its unit: a power of two, so that scaling back is exact."""
-    rate = meter.load / meter.durations
-    unit = float(np.ldexp(1.0, np.frexp(np.nanmax(np.abs(rate)))[1]))
-    return rate / unit, unit
+        return Sample(runs, guesses, clues, runs.lengths if self.is_register else joined, self.load[at] * durations)
 
 
 def _blend(

@@ -9,9 +9,10 @@ from gridseer.findings import Finding
 from gridseer.gaps.bounds import Target
 from gridseer.gaps.days import Days
 from gridseer.gaps.dial_totals import DialTotals
-from gridseer.gaps.estimate import Estimates, Gaps, Meter, estimate, explain_lowess
+from gridseer.gaps.estimate import Estimates, Gaps, estimate, explain_lowess
 from gridseer.gaps.filled import CodeArray, Flag, Method
 from gridseer.gaps.grid import Grid
+from gridseer.gaps.meter import Meter
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair import Repair, after_last, enclose, refusals
 from gridseer.gaps.runs import Runs

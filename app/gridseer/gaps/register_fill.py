@@ -7,9 +7,10 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.bounds import Target
 from gridseer.gaps.days import Days
-from gridseer.gaps.estimate import Estimates, Gaps, Meter, estimate, explain_lowess
+from gridseer.gaps.estimate import Estimates, Gaps, estimate, explain_lowess
 from gridseer.gaps.filled import CodeArray, Flag, Method
 from gridseer.gaps.grid import Grid
+from gridseer.gaps.meter import Meter
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.register_faults import audit_register
 from gridseer.gaps.repair import Repair, after_last, enclose, refusals, without_float_noise
