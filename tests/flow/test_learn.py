@@ -64,3 +64,12 @@ def test_baselines_answer_in_the_targets_unit():
     assert_allclose(predictions["median"], np.median(target))
     for name in learners:
         assert np.abs(predictions[name] - truth).mean() < 0.75 * np.abs(predictions["median"] - truth).mean()
+
+
+def test_a_curve_and_an_interaction_are_found_behind_strong_slopes_among_a_hundred_inputs():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(0, 0.5, (600, 100))
+    truth = inputs[:, :3] @ [0.9, 0.6, 0.4] + inputs[:, 5] * inputs[:, 6] + 0.3 * np.sin(4 * inputs[:, 7])
+    learned = learn(inputs[:300], truth[:300] + rng.normal(0, 0.1, 300), Plan("bits_forest", "de", weighted=True))
+    assert set(learned.selected[:6]) == {0, 1, 2, 5, 6, 7}
+    assert np.abs(learned.kernel_sum.predict(inputs[300:]) - truth[300:]).mean() < 0.1

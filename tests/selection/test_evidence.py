@@ -9,7 +9,7 @@ rng = np.random.default_rng(0)
 INPUTS = scale(rng.normal(size=(150, 4)))
 SIGNAL = np.sin(2.5 * INPUTS[:, 0]) + 0.7 * INPUTS[:, 1]
 TARGET = scale(SIGNAL + rng.normal(0, 0.2, 150))
-EVEN = np.full(4, 0.25)
+EVEN = np.full((2, 4), 0.25)
 
 
 def test_the_gradient_agrees_with_finite_differences():

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.flow.weighting import Metric, blended_relevance, even_metric, even_relevance, weighted_metric
+from gridseer.flow.weighting import Metric, even_metric, weighted_metric
 from gridseer.selection.bits_forest import RandomBitsForestSelector
+from gridseer.selection.relevance import blended_relevance, even_relevance
 from gridseer.selection.rfe import StableRFE
 from gridseer.svr.kernel import KernelSum
 from gridseer.training import Selector, Tuner
@@ -104,5 +105,5 @@ def select(standard: FloatArray, target: FloatArray, plan: Plan) -> tuple[Fitted
     else:
         relevance = even_relevance(standard) if plan.weighted else np.ones(standard.shape[1])
     if plan.weighted:
-        return selector, weighted_metric(standard, target, relevance, prune=selector is not None)
+        return selector, weighted_metric(standard, target, relevance, plan.seed, prune=selector is not None)
     return selector, even_metric(relevance, plan.linear)

@@ -53,8 +53,8 @@ class Weights:
 
 
 def refine_weights(standard: FloatArray, target: FloatArray, relevance: FloatArray) -> Weights:
-    """Take standardised inputs and target, and positive relevances that sum to 1."""
-    start = np.zeros(2 * len(relevance) + len(DEVIATIONS))
+    """Take standardised inputs and target, and two rows of positive relevances: the Gaussian part's and the linear."""
+    start = np.zeros(relevance.size + len(DEVIATIONS))
     found = minimize(
         _negative_log_posterior,
         start,
