@@ -97,5 +97,6 @@ def _table_page(
     reading.findings = dataset["findings"]
     reading.offer({"text_columns": [column["name"] for column in dataset["columns"]]})
     rows = Table(datasets.read_dataset(services.store, dataset_id).frame.head(FIRST_ROWS)).to_rows()
-    values = {"dataset": dataset, "rows": rows, "reading": reading, "task": task, "forms": forms, "models": models}
-    return page(request, "dataset.html", forms[task], **values)
+    return page(
+        request, "dataset.html", forms[task], dataset=dataset, rows=rows, reading=reading, forms=forms, models=models
+    )

@@ -52,7 +52,7 @@ def typed_in(fields: dict[str, Field], pairs: Iterable[tuple[str, str]]) -> dict
 
     A list takes an item a line, an object `key:value` a line, and either may be given several times.
     """
-    texts = defaultdict(list)
+    texts: defaultdict[str, list[str]] = defaultdict(list)
     for name, text in pairs:
         if name in fields:
             texts[name] += filter(str.strip, text.splitlines() if fields[name].takes_many else [text])
