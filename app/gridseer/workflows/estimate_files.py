@@ -23,7 +23,7 @@ COLUMN_NAMES = {"value": "estimate"}
 @dataclass(frozen=True)
 class EstimatedFile:
     table: pd.DataFrame
-    findings: list[Finding]  # how the file was read, then the model's
+    findings: list[Finding]
     answer: Mapping[str, Any]
 
 
@@ -47,6 +47,14 @@ def _added_columns(answer: Mapping[str, Any], items: Sequence[Mapping[str, Any]]
     return columns | {"finding": [" ".join(codes[row + 1]) for row in range(len(items))]}
 
 
+def _total(answer: Mapping[str, Any]) -> list[Finding]:
+    """Give a total as a finding: as a last row, it would be summed with the others."""
+    if not (total := answer.get("total")):
+        return []
+    figures = "{value:,.2f} (from {lower:,.2f} to {upper:,.2f}; price year: {price_year})".format_map(total)
+    return [Finding(code="total", message=f"All the projects together cost {figures}.")]
+
+
 def estimate_file(services: Services, job: RowJob, source: IO[bytes], options: ReadOptions) -> EstimatedFile:
     """`options` holds the job's own fields too, such as `model`."""
     table = read_table(source, options)
@@ -55,4 +63,4 @@ def estimate_file(services: Services, job: RowJob, source: IO[bytes], options: R
     fields = options.model_dump(include=set(job.request.model_fields))
     answer = job.answer(services, job.request(**fields, rows=table.to_rows()))
     added = _added_columns(answer, answer[job.listed_in])
-    return EstimatedFile(with_estimates(table, added), [*table.findings, *answer["findings"]], answer)
+    return EstimatedFile(with_estimates(table, added), [*_total(answer), *table.findings, *answer["findings"]], answer)
