@@ -17,7 +17,7 @@ from gridseer.reports.words import OWN_NAME, method_name, percent, share
 if TYPE_CHECKING:
     from gridseer.online_rate import records
     from gridseer.project_cost import scores
-    from gridseer.project_cost.record import HeldOutRecord
+    from gridseer.project_cost.record import CostRecord, HeldOutRecord
 
 # Bounds and outcomes are recorded to six digits.
 ROUNDING = 1e-5
@@ -59,19 +59,19 @@ def coverage(levels: Sequence[records.Coverage | scores.Coverage]) -> Markup:
     return plot("How often the bounds held", paint, 245, legend=legend, x_title="Level of the bounds")
 
 
-def error_strips(held_out: HeldOutRecord) -> Markup:
-    """A dot for each project's error in per cent, in a row for each model."""
+def error_strips(record: CostRecord) -> Markup:
+    """A row of dots for each model's errors in per cent. The largest is of all projects, plotted or not."""
+    held_out = record["held_out"]
     actual = np.array(held_out["actual"])
     errors = {name: 100 * np.abs(values / actual - 1) for name, values in _estimates(held_out).items()}
+    largest = dict(zip(errors, (score["max_percent"] for score in record["scores"]["scores"]), strict=True))
     scatter = np.random.default_rng(0).uniform(0.42, 0.78, len(actual))
 
     def paint(axes: Axes, width: int) -> None:
         for row, (name, percents) in enumerate(errors.items()):
-            shown = percents.clip(LEAST_ERROR_PERCENT)
-            dots(axes, shown, row + scatter, BLUE if name == OWN_NAME else GREY, 3.5)
-            dots(axes, [shown.max()], [row + scatter[shown.argmax()]], RED, 8)
-        worst = [(name, f"largest {percent(percents.max())}") for name, percents in errors.items()]
-        name_rows(axes, width - 24, worst, STRIP_PX)
+            dots(axes, percents.clip(LEAST_ERROR_PERCENT), row + scatter, BLUE if name == OWN_NAME else GREY, 3.5)
+            dots(axes, [max(largest[name], LEAST_ERROR_PERCENT)], [row + 0.6], RED, 8)
+        name_rows(axes, width - 60, [(name, f"largest {percent(largest[name])}") for name in errors], STRIP_PX)
         log_scale(axes.xaxis, " %")
 
     return plot("Each project's error under each model", paint, STRIP_PX * len(errors) + 32, wide=True)

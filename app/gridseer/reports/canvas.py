@@ -108,7 +108,9 @@ def _frame(figure: Figure, axes: Axes, x_title: str, y_title: str) -> None:
     if not axes.axison:
         return
     width, height = figure.bbox.size
-    left, right = _widest_label(axes.yaxis) + 8, max(min(_widest_label(axes.xaxis) / 2, 26), 16)
+    # A label at either end of the x axis hangs over by half its width.
+    right = max(_widest_label(axes.xaxis) / 2, 8)
+    left = max(_widest_label(axes.yaxis) + 8, right)
     top, bottom = 28 if y_title else 8, 42 if x_title else 24
     axes.set_position((left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height))
     for axis in (axes.xaxis, axes.yaxis):
@@ -118,7 +120,11 @@ def _frame(figure: Figure, axes: Axes, x_title: str, y_title: str) -> None:
 
 
 def _widest_label(axis: Axis) -> float:
-    return max(map(width_px, axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))), default=0)
+    low, high = sorted(axis.get_view_interval())
+    ticks = list(axis.get_majorticklocs())
+    labels = zip(ticks, axis.get_major_formatter().format_ticks(ticks), strict=True)
+    margin = 1e-9 * (high - low)
+    return max((width_px(label) for tick, label in labels if low - margin <= tick <= high + margin), default=0)
 
 
 def _shapes(figure: Figure) -> Markup:

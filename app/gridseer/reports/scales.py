@@ -25,7 +25,7 @@ def log_scale(axis: Axis, unit: str = "") -> None:
     axis.set_minor_locator(NullLocator())
     low, high = np.log10(axis.get_view_interval())
     if high - low > 1:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high - low < 2.5 else (1,), numticks=7))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high - low < (2.5 if unit else 3) else (1,), numticks=7))
 
 
 def day_numbers(stamps: ArrayLike) -> FloatArray:
