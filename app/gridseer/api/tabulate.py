@@ -8,7 +8,7 @@ from fastapi import Body, File, Response
 from gridseer.api.routing import example, json_answer, make_router
 from gridseer.api.tabulate_request import TabulateRequest, TabulateUpload
 from gridseer.findings import Finding
-from gridseer.online_rate.tabulate import DailyTable, tabulate
+from gridseer.online_rate.tabulation.tabulate import DailyTable, tabulate
 from gridseer.readings import Readings
 from gridseer.tables.meters.clock import check_skipped_hour
 from gridseer.tables.meters.read import read_meters

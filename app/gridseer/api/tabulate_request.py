@@ -16,7 +16,7 @@ from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.gaps.axis import check_years
 from gridseer.gaps.options import MeterOptions, Moment, Zone
 from gridseer.gaps.steps import Step
-from gridseer.online_rate.tabulate_options import MAX_ROSTER_ENTRIES, Label, RosterEntry, TabulateOptions
+from gridseer.online_rate.tabulation.options import MAX_ROSTER_ENTRIES, Label, RosterEntry, TabulateOptions
 from gridseer.readings import Readings
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.read import read_table

@@ -5,12 +5,12 @@ from typing import Any
 from gridseer.columns.rows import RawRows
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
-from gridseer.online_rate.forecast import FleetForecaster
-from gridseer.online_rate.layout import Layout
+from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.forecast.outlook import Outlooks
+from gridseer.online_rate.forecast.serve import FleetForecaster
 from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
-from gridseer.online_rate.outlook import Outlooks
-from gridseer.online_rate.predict import Predictor
 from gridseer.online_rate.rates import FULL
+from gridseer.online_rate.same_day.predict import Predictor
 
 NO_SAME_DAY = (
     "This model forecasts, but gives no same-day estimate: its training table had no cause that varies. "

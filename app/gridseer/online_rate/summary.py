@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from gridseer.findings import Finding
-from gridseer.online_rate.layout import Layout
+from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.read import Fleet
 from gridseer.online_rate.model import NO_SAME_DAY, RateModel
 from gridseer.online_rate.rates import FULL
-from gridseer.online_rate.read import Fleet
 from gridseer.online_rate.records import Backtest, DataRecord, DroppedColumn, RateRecord, SameDayRecord
 from gridseer.training import Summary
 

@@ -8,19 +8,19 @@ import numpy as np
 from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.online_rate.backtest import REFITS_AFTER_DAYS, WARM_UP_DAYS, walk_forward
-from gridseer.online_rate.backtest_record import backtest_record
-from gridseer.online_rate.causes import forecast_causes, rate_slopes, usable_causes
-from gridseer.online_rate.history import KEPT_DAYS
-from gridseer.online_rate.layout import Layout
+from gridseer.online_rate.daily.causes import forecast_causes, rate_slopes, usable_causes
+from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.panel import Panel
+from gridseer.online_rate.daily.read import Fleet, read_fleet
+from gridseer.online_rate.daily.roles import find_layout
+from gridseer.online_rate.forecast.backtest import REFITS_AFTER_DAYS, WARM_UP_DAYS, walk_forward
+from gridseer.online_rate.forecast.history import KEPT_DAYS
+from gridseer.online_rate.forecast.record import backtest_record
 from gridseer.online_rate.options import RateOptions
-from gridseer.online_rate.panel import Panel
-from gridseer.online_rate.read import Fleet, read_fleet
 from gridseer.online_rate.records import Backtest, RateRecord
-from gridseer.online_rate.roles import find_layout
-from gridseer.online_rate.same_day_record import same_day_record
+from gridseer.online_rate.same_day.record import same_day_record
+from gridseer.online_rate.same_day.train import train_same_day
 from gridseer.online_rate.summary import data_record, summarise
-from gridseer.online_rate.train_same_day import train_same_day
 from gridseer.training import Progress, Trained
 
 FEWEST_DAYS = 60

@@ -1,0 +1,1 @@
+"""Forecast the days ahead for a fleet and its districts."""

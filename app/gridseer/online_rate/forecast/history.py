@@ -1,0 +1,94 @@
+"""Read the history that a forecast starts from, and check that it can carry one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from gridseer.columns.cells import column_key
+from gridseer.columns.options import ReadOptions
+from gridseer.columns.rows import RawRows, near_names
+from gridseer.columns.table import Table
+from gridseer.columns.typed import table_from_rows
+from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
+from gridseer.online_rate.daily.cells import read_days, read_numbers
+from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.read import Fleet, read_fleet
+from gridseer.online_rate.forecast.recent import WINDOW_DAYS
+from gridseer.online_rate.options import MAX_HORIZON_DAYS, ForecastOptions
+from gridseer.online_rate.rates import scale_of
+
+FEWEST_HISTORY_DAYS = 14
+# A model keeps the end of its training table: a whole window, and room for `as_of` to step back.
+KEPT_DAYS = WINDOW_DAYS + MAX_HORIZON_DAYS
+
+
+def read_history(rows: RawRows, layout: Layout, needed: Collection[str], options: ForecastOptions) -> Fleet:
+    """Read the training table's columns. Only those in `needed` must be there."""
+    if not rows:
+        raise _too_short(0)
+    cell_options = ReadOptions(decimal=options.decimal, day_first=options.day_first, text_columns=options.text_columns)
+    table = table_from_rows(rows, cell_options)
+    present = set(map(column_key, table.frame.columns))
+    if layout.size and column_key(layout.size) in present and table.frame[table.find(layout.size)].isna().all():
+        present.remove(column_key(layout.size))
+    for name in (layout.date, layout.target, *needed):
+        if column_key(name) not in present:
+            hint = near_names(name, table.frame.columns)
+            raise InvalidInput(f"`history` has no column {name!r}, which the forecast uses.{hint}", "missing_column")
+    table, findings = _before(table, layout, options)
+    scale = scale_of(read_numbers(table, layout.target))
+    if scale not in (None, layout.scale):
+        example = "98.7" if layout.scale == "per cent" else "0.987"
+        raise InvalidInput(
+            f"Column {layout.target!r} of `history` is on another scale ({scale}) than the training table's "
+            f"({layout.scale}). Send rates like {example}.",
+            "other_scale",
+        )
+    layout = replace(
+        layout,
+        size=layout.size if column_key(layout.size or "") in present else None,
+        group=layout.group if column_key(layout.group or "") in present else None,
+        causes=[cause for cause in layout.causes if column_key(cause.column) in present],
+    )
+    fleet = read_fleet(table, layout)
+    return replace(fleet, findings=findings + fleet.findings)
+
+
+def _before(table: Table, layout: Layout, options: ForecastOptions) -> tuple[Table, list[Finding]]:
+    """Empty the rates from `as_of` on, before any check: a half-collected day may hold anything."""
+    late = read_days(table, layout.date) >= np.datetime64(options.as_of or "NaT", "D")
+    if not late.any():
+        return table, []
+    frame = table.frame.copy()
+    frame.loc[late, [name for name in frame.columns if name != table.find(layout.date)]] = None
+    message = f"The rows from {options.as_of} on were left out, since that day is still being collected."
+    return replace(table, frame=frame), [Finding(code="partial_day", message=message, at=str(options.as_of))]
+
+
+def up_to_origin(fleet: Fleet, options: ForecastOptions) -> Fleet:
+    """Cut the panels to the window that ends on the last day with a rate before `as_of`."""
+    whole, days = fleet.whole, fleet.whole.rated_days
+    if options.as_of:
+        days = days[whole.dates(days) < np.datetime64(options.as_of)]
+    in_window = int(np.count_nonzero(days > days.max(initial=0) - WINDOW_DAYS))
+    if in_window < FEWEST_HISTORY_DAYS:
+        raise _too_short(in_window)
+    origin = (whole.first_day + days[-1]).item()
+    if options.as_of and (age := (options.as_of - origin).days) > options.max_age_days:
+        raise InvalidInput(
+            f"The history is stale: it ends on {origin}, {age:,} days before `as_of`. Send a `history` that runs up "
+            f"to yesterday, or raise `max_age_days` from {options.max_age_days}.",
+            "stale_history",
+        )
+    start, stop = days[-1] + 1 - WINDOW_DAYS, days[-1] + 1
+    return Fleet(whole.between(start, stop), fleet.districts and fleet.districts.between(start, stop), fleet.findings)
+
+
+def _too_short(days: int) -> InvalidInput:
+    return InvalidInput(
+        f"The history is too short: {days} of its last {WINDOW_DAYS} days have a rate, and a forecast needs "
+        f"{FEWEST_HISTORY_DAYS}. Send the last 120 days in `history`.",
+        "short_history",
+    )

@@ -1,0 +1,1 @@
+"""Estimate a day's rate from that day's own figures."""

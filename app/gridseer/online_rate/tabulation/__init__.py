@@ -1,0 +1,1 @@
+"""Build the daily table from raw meter readings."""
