@@ -58,7 +58,7 @@ def convex_weights(errors: FloatArray, ridge: float) -> FloatArray:
     products = errors @ errors.T
     sizes = np.diag(products)
     if sizes.min() <= 1e-12 * sizes.max():
-        return np.eye(len(errors))[int(sizes.argmin())].copy()
+        return np.array([float(row == sizes.argmin()) for row in range(len(errors))])
     root = np.linalg.cholesky(products / sizes.min() + ridge * np.eye(len(errors))).T
     weights: FloatArray = nnls(np.vstack([root, np.ones(len(errors))]), np.append(np.zeros(len(errors)), 1))[0]
     return weights / float(weights.sum())

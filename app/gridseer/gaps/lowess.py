@@ -23,7 +23,7 @@ MAX_STEPS = 10
 SETTLED = 0.01  # a move that lowers the error by less than this share is not repeated
 JUDGES = 200  # measured neighbours that judge a candidate; with fewer, a noisy load's choice follows the noise
 BIAS_PENALTY = 30  # misses on one side add up on a bill, and robust fits leave out a household's real peaks
-LONGEST_CURVED_GAP = 3  # leaving single points out says nothing of how a parabola fares over a longer gap
+LONGEST_CURVED_GAP = 8  # leaving single points out says nothing of how a parabola fares over a longer gap
 LEAST_WEIGHT = 0.05  # of the best candidate's; lesser ones are dropped
 CHUNK_CELLS = 8192  # small enough to stay in the processor's cache
 
@@ -120,13 +120,15 @@ class TunedLowess:
             ranks = ranks + np.arange(window)[:, None]
             near = known[ranks + (ranks >= rank) if leave_out else ranks]
             distance, values = near - at[chunk], load[near]
-            # Widening the kernel by the gap's length keeps both of its sides in view.
-            slack = 0 if leave_out else _gap_lengths(known, at[chunk]) - 1
-            offsets = distance / (np.maximum(-distance[0], distance[-1]) + slack + 0.01)
-            plain = tricube(offsets)
+            offsets = distance / np.maximum(-distance[0], distance[-1])
+            # Counting distance in measured points keeps both sides of a long gap in view.
+            points_away = ranks - (rank - 0.5)
+            plain = tricube(points_away / (np.maximum(-points_away[0], points_away[-1]) + 0.01))
             fitted = local_fits(offsets, values, np.array([plain, plain * self.trust[near]]))
             # Far from the readings, or beyond them, a fit stays within what its window saw.
-            far = (slack >= LONGEST_CURVED_GAP) | (distance[0] > 0) | (distance[-1] < 0)
+            far = (distance[0] > 0) | (distance[-1] < 0)
+            if not leave_out:
+                far |= _gap_lengths(known, at[chunk]) > LONGEST_CURVED_GAP
             if far.any():
                 fitted[..., far] = fitted[..., far].clip(values[:, far].min(axis=0), values[:, far].max(axis=0))
             fits[..., chunk] = fitted.swapaxes(0, 1)

@@ -120,22 +120,27 @@ def _paths(
     methods, runs = np.full(len(readings), Method.NONE, np.uint8), gaps.runs
     if runs.lengths.size:
         steps, backward = runs.members, np.repeat(gaps.targets == Target.BACKWARD, runs.lengths)
+        lowest, highest = _limits(readings, dial, gaps)
         amounts = estimates.values[steps].clip(0)
-        opening, closing = (np.repeat(readings[edge], runs.lengths) for edge in (runs.starts, runs.ends))
-        # A gap's steps give the readings at their ends; before the first anchor, those at their starts.
-        at, running = steps + ~backward, runs.running_sums(amounts)
-        capacity = dial.wraps_at[dial.stretch[steps]]
-        lowest = np.where(backward, np.minimum(closing, 0), opening)
-        highest = np.where(np.isinf(capacity), closing, closing + capacity)
-        highest[np.repeat(gaps.targets == Target.FORWARD, runs.lengths)] = np.inf
-        before_closing = np.repeat(running[runs.firsts + runs.lengths - 1], runs.lengths) - np.r_[0, running[:-1]]
-        centre = np.where(backward, closing - before_closing, opening + running)
+        running = runs.running_sums(amounts)
+        # A gap's steps give the readings at their ends. Before the first anchor they count back, to their starts.
+        at, still_to_come = steps + ~backward, runs.sums(amounts) - np.r_[0, running[:-1]]
+        centre = np.where(backward, highest - still_to_come, lowest + running)
         errors = np.where(backward, -estimates.errors[::-1, steps], estimates.errors[:, steps])
         path[at] = _round_between(centre.clip(lowest, highest), lowest, highest, decimals)
         bounds[:, at] = enclose(path[at], centre + errors, decimals).clip(lowest, highest)
         methods[at] = estimates.methods[steps]
     path[dial.anchors] = readings[dial.anchors]
     return path, bounds, methods
+
+
+def _limits(readings: FloatArray, dial: Dial, gaps: Gaps) -> tuple[FloatArray, FloatArray]:
+    """Return the least and the most that the dial can read at each step of the gaps."""
+    opening, closing = readings[gaps.runs.starts], readings[gaps.runs.ends]
+    capacity = dial.wraps_at[dial.stretch[gaps.runs.starts]]
+    lowest = np.where(gaps.targets == Target.BACKWARD, np.minimum(closing, 0), opening)
+    highest = np.where(gaps.targets == Target.FORWARD, np.inf, closing + np.where(np.isinf(capacity), 0, capacity))
+    return np.repeat(lowest, gaps.runs.lengths), np.repeat(highest, gaps.runs.lengths)
 
 
 def _round_between(path: FloatArray, lowest: FloatArray, highest: FloatArray, decimals: int | None) -> FloatArray:
