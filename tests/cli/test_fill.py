@@ -14,7 +14,7 @@ FILL = ["fill", READINGS, "--kind", "interval"]
 def test_it_fills_with_no_server_and_leaves_only_its_result(run):
     assert run(*FILL, "-o", "filled.xlsx", "--check").code == 0
     assert [path.name for path in Path().iterdir()] == ["filled.xlsx"]
-    filled, sent = pd.read_excel("filled.xlsx"), pd.read_csv(READINGS)
+    filled, sent = pd.read_excel("filled.xlsx", engine="openpyxl"), pd.read_csv(READINGS)
     assert filled["value"].notna().all()
     assert sorted(filled.query("status == 'measured'")["value"]) == sorted(sent["value"].dropna())
 

@@ -13,7 +13,7 @@ def test_the_file_holds_the_apis_forecast_for_the_fleet_and_each_district(call, 
     options = ["--days", 3, "--threshold", 0.9, "--threshold", "hills:99.9", "--check"]
 
     assert call("forecast", "demo-rate", "latest.csv", "-o", "week.xlsx", *options).code == 4
-    week = pd.read_excel("week.xlsx")
+    week = pd.read_excel("week.xlsx", engine="openpyxl")
     days = [day for outlook in (expected, *expected["districts"]) for day in outlook["forecasts"]]
     assert list(week["forecast"]) == pytest.approx([day["value"] for day in days])
     assert list(week["district"][:4]) == ["(whole fleet)"] * 3 + ["hills"]

@@ -21,7 +21,9 @@ def test_a_workbook_becomes_a_report_and_estimates(call):
     assert f"{name}, version 1" in trained.stdout
     assert name in Path("report.html").read_text()
     assert call("predict", name, "new-projects.xlsx", "-o", "estimates.xlsx").code == 0
-    assert list(pd.read_excel("estimates.xlsx")["estimate"]) == pytest.approx(list(projects["Total cost"]), rel=0.25)
+    assert list(pd.read_excel("estimates.xlsx", engine="openpyxl")["estimate"]) == pytest.approx(
+        list(projects["Total cost"]), rel=0.25
+    )
 
     assert call(*training, "--promote", "never", "--check", "--exclude", "voltage_kv", "--set", "unit=M€").code == 4
     shown = call("models", "show", name, "--version", "2").stdout

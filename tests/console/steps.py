@@ -31,8 +31,12 @@ def choose(page, path, holds):
 def download(page, button):
     with page.expect_download() as started:
         press(page, button)
-    read = pd.read_excel if started.value.suggested_filename.endswith(".xlsx") else pd.read_csv
-    return read(started.value.path())
+    file = started.value
+    return (
+        pd.read_csv(file.path())
+        if file.suggested_filename.endswith(".csv")
+        else pd.read_excel(file.path(), engine="openpyxl")
+    )
 
 
 def table_under(page, heading):
