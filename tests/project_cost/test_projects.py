@@ -104,3 +104,14 @@ def test_the_year_column_is_found_by_its_name_or_its_dates(column, values, found
     assert (projects.year_column == column) is found
     if found:
         assert np.ptp(projects.years - TABLE.year) == 0
+
+
+def test_a_revised_project_is_known_by_its_name_and_nameless_ones_stay_apart():
+    revised = TABLE[:3].assign(length_km=TABLE.length_km[:3] + 1)
+    groups = projects_of(pd.concat([TABLE.assign(project=TABLE.project.mask(TABLE.index > 36)), revised])).groups()
+    assert list(groups) == [*range(40), 0, 1, 2]
+
+
+def test_a_code_that_several_projects_share_does_not_make_them_duplicates():
+    table = TABLE[:20].drop(columns="project").assign(zone_code=[f"Z{row % 8}" for row in range(20)])
+    assert len(set(projects_of(table).groups())) == 20

@@ -129,3 +129,8 @@ def test_a_jump_in_the_latest_prices_is_reported_and_widens_newer_projects_bound
     known, newer, newest = answer["predictions"]
     assert 2 * log_width(known) < log_width(newer) < log_width(newest)
     assert "newer_than_training" in newer["flags"] and "flags" not in known
+
+
+def test_the_classic_recipe_takes_a_table_of_categories_alone():
+    table = example_projects(24).assign(cost=lambda frame: frame.cost / frame.length_km / frame.voltage_kv)
+    assert train_on(table, recipe="classic", features=["terrain"]).summary["inputs"] == ["terrain"]

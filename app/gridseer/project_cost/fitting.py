@@ -59,7 +59,7 @@ def group_folds(groups: IntArray, count: int, seed: int) -> Folds:
 
 def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema, recipe: Recipe) -> Fit:
     encoder = Encoder.fit(raw, schema)
-    if recipe.clip:
+    if recipe.clip and len(encoder.numbers):
         encoder = _fenced(encoder, raw)
     folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
     distinct = np.unique(groups, return_index=True)[1]

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import shown
@@ -15,7 +17,7 @@ from gridseer.findings import Finding
 from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.prices import Prices
 from gridseer.project_cost.schema import LARGEST_NUMBER, Kind, Schema, as_years, calendar_years, check_costs
-from gridseer.project_cost.screening import IDENTIFIER, find_year_column, screen_inputs
+from gridseer.project_cost.screening import DISTINCT_SHARE, IDENTIFIER, find_year_column, screen_inputs
 
 LEAST_PROJECTS, LEAST_DISTINCT_PROJECTS, MOST_PROJECTS = 20, 10, 50_000
 # Projects that agree on a number with this many values are the same project, even if their costs differ.
@@ -45,12 +47,21 @@ class Projects:
         return replace(self, schema=self.schema.take(kept), raw=self.raw[:, kept], findings=self.findings + findings)
 
     def groups(self) -> IntArray:
-        """Number the projects so that duplicates share a number."""
+        """Number the projects so that duplicates, by their inputs and year or by their name, share a number."""
         frame = pd.DataFrame(self.raw)
         numbers = frame.loc[:, [kind != "category" for kind in self.schema.kinds]]
         if not (numbers.nunique() >= TELLING_VALUES).any():
             frame["cost"] = self.costs
-        return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0].astype(np.int64)
+        keys = pd.util.hash_pandas_object(frame.assign(year=self.years), index=False)
+        count = len(keys)
+        rows = pd.Series(np.arange(count))
+        names = pd.Series(self.names, dtype=object).fillna(rows)
+        if names.nunique() < DISTINCT_SHARE * count:  # a code that many projects share names none of them
+            names = rows
+        # Each row is linked to the first one with its key, and to the first one with its name.
+        firsts = np.concatenate([rows.groupby(by, sort=False).transform("first") for by in (keys, names)])
+        links = coo_array((np.ones(2 * count), (np.tile(rows, 2), firsts)), shape=(count, count))
+        return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
 
 def read_projects(table: Table, options: CostOptions) -> Projects:

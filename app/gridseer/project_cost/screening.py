@@ -16,7 +16,7 @@ _ID_NAME = re.compile(
     r"(?:.*[_.\-#])?(?:id|uuid|no|nr|number|code|ref|key|serial)\.?|index|row|project|item|#|unnamed:_\d+|.*(?:编号|序号|编码|代码)"
 )
 _YEAR_NAME = re.compile(r"(?<![a-z])(?<!per_)(?:year|yr|fy|jahr|jaar)(?![a-z])|年份|年度|年$")
-_DISTINCT_SHARE = 0.8
+DISTINCT_SHARE = 0.8
 _FREE_TEXT_CHARACTERS = 40
 
 
@@ -45,13 +45,13 @@ def _unfit(name: str, cells: pd.Series, unreadable: bool, chosen: bool) -> tuple
     distinct_share = cells.nunique() / len(cells)
     named_as_id = _ID_NAME.fullmatch(column_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))) is not None
     if cells.dtype.kind == "f":
-        whole = distinct_share >= _DISTINCT_SHARE and bool((cells % 1 == 0).all()) and not chosen
+        whole = distinct_share >= DISTINCT_SHARE and bool((cells % 1 == 0).all()) and not chosen
         return (IDENTIFIER, "it numbers the projects") if whole and named_as_id else None
     if cells.dtype.kind == "M" or (unreadable and not named_as_id):
         return None
     if distinct_share > 0.3 and cells.str.len().mean() > _FREE_TEXT_CHARACTERS:
         return "free_text_column", "it is free text"
-    if distinct_share >= (0.4 if named_as_id else _DISTINCT_SHARE):
+    if distinct_share >= (0.4 if named_as_id else DISTINCT_SHARE):
         return IDENTIFIER, "nearly every project has its own text in it"
     return None
 

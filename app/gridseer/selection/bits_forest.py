@@ -2,25 +2,24 @@
 
 import math
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.selection.base import SupervisedSelector
 from gridseer.selection.bits import permutation_importances
 
 # Elimination grows a new forest once it is down to this share of the features that the last one saw.
 REGROW_AT = 0.6
 
 
-class RandomBitsForestSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class RandomBitsForestSelector(SupervisedSelector):
     """Weigh each feature by its out-of-bag permutation importance, and keep those with any weight.
 
     With `eliminate`, it runs the published loop: while there are more than `max_clusters` (P) clusters, or the
@@ -83,15 +82,6 @@ class RandomBitsForestSelector(SelectorMixin, BaseEstimator):  # type: ignore[mi
                 self.weights_[kept] = self._weigh(inputs[:, kept], target, rng)
                 last_grown = int(kept.sum())
         return kept
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def cluster_features(standard: FloatArray, count: int, seed: int) -> IntArray:
