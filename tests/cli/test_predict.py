@@ -16,6 +16,13 @@ def test_a_pipe_gets_the_apis_figures_as_csv(call, client):
     assert list(table["upper"]) == pytest.approx([estimate["upper"] for estimate in expected])
 
 
+def test_the_total_goes_beside_the_table_and_only_for_costs(call):
+    outcome = call("predict", "demo-cost", PROJECTS, "--total")
+    assert "All the projects together cost" in outcome.stderr
+    assert len(outcome.stdout.splitlines()) == len(PROJECTS.read_text().splitlines())
+    assert call("predict", "demo-rate", EXAMPLES / "fleet.csv", "--total").code == 1
+
+
 def test_the_models_task_picks_the_route(call):
     assert call("predict", "demo-rate", EXAMPLES / "fleet.csv", "-o", "days.csv").code == 0
     days = pd.read_csv("days.csv")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.console.steps import EXAMPLES
+
 HTML = {"Accept": "text/html"}
 FORMS = ["/datasets", "/fill", "/models/demo-cost/file", "/models/demo-rate/file", "/models/demo-rate/forecast"]
 
@@ -34,6 +36,13 @@ def test_the_api_keeps_its_problems_and_its_spec(client):
     assert all(
         path.startswith(("/v1/", "/health/", "/metrics")) for path in client.get("/openapi.json").json()["paths"]
     )
+
+
+def test_readings_of_another_kind_are_pointed_out_once(client):
+    page = client.post(
+        "/fill", data={"kind": "register"}, files={"file": (EXAMPLES / "readings.csv").read_bytes()}
+    ).text
+    assert page.count('<p class="notice warn">Meter') == 1
 
 
 @pytest.mark.parametrize("path", FORMS)

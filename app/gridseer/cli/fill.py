@@ -84,8 +84,8 @@ def _fill_at_once(file: Path, options: "FileFillOptions", output: Path | None) -
 def _show_changes(filled: "FilledFile") -> None:
     table = filled.table().query("status != 'measured'")
     columns = table[["meter_id", "channel", "timestamp", "value", "lower", "upper", "status"]].head(MOST_ROWS_SHOWN)
-    texts = columns.astype(object).map(lambda cell: figure(cell) if isinstance(cell, float) else cell, "ignore")
-    texts = texts.fillna("").loc[:, lambda frame: (frame != "").any()]
+    cells = columns.astype(object).fillna("").loc[:, lambda frame: (frame != "").any()]
+    texts = cells.map(lambda cell: figure(cell) if isinstance(cell, float) else cell)
     if len(texts):
         show_table(list(texts.columns), texts.to_numpy().tolist())
     say_what_is_left_out(len(table))

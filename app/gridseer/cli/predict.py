@@ -36,6 +36,7 @@ def predict(
     level: Level = None,
     explain: Explain = False,
     price_year: PriceYear = None,
+    total: Annotated[bool, typer.Option("--total", help="Say what all the projects cost together.")] = False,
     sheet: Sheet = None,
     settings: Settings = None,
     url: Url = DEFAULT_URL,
@@ -47,8 +48,8 @@ def predict(
     arguments.check_output(output, file)
     remote = Remote(url)
     task = remote.json("GET", model_path(model))["task"]
-    if task == "online-rate" and (explain or price_year is not None):
-        raise InvalidInput(f"--explain and --price-year are for cost models, and '{model}' is an online-rate model.")
+    if task == "online-rate" and (explain or total or price_year is not None):
+        raise InvalidInput(f"--explain, --total and --price-year are for cost models, which '{model}' is not.")
     options = CostPredictOptions if task == "project-cost" else RatePredictOptions
     _answer_file(context, remote, f"/v1/{task}/predict/file", options, file, output, ESTIMATE_COLUMNS)
 

@@ -30,8 +30,7 @@ class CloseLook:
 @dataclass(frozen=True)
 class Comparison:
     gap_steps: int
-    scores: list[MethodScore]  # the best first
-    why_none: str = ""
+    scores: list[MethodScore]  # the best first; none where the series has too few trusted readings
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,6 @@ def _compare(series: FilledSeries, gaps: list[Fill], options: MeterOptions) -> C
     meter = options.model_dump(include=set(MeterOptions.model_fields))
     try:
         scores = evaluate_readings(readings, EvaluateOptions(**meter, shares=[HIDDEN_SHARE], gap_steps=gap_steps))
-    except (InvalidInput, TooLarge) as error:
-        return Comparison(gap_steps, [], error.detail)
+    except (InvalidInput, TooLarge):
+        return Comparison(gap_steps, [])
     return Comparison(gap_steps, sorted(scores["scores"], key=lambda score: score["rmse"]))
