@@ -71,7 +71,14 @@ def test_a_file_gives_the_same_table_as_its_rows_in_json(form):
 
 @pytest.mark.parametrize(
     ("header", "encoding"),
-    [("日期,在线率", "gb18030"), ("日期,在线率", "utf-8"), ("Période,Coût réel", "cp1252"), ("Größe,Maß", "utf-16-le")],
+    [
+        ("日期,在线率", "gb18030"),
+        ("日期,在线率", "utf-8"),
+        ("Période,Coût réel", "cp1252"),
+        ("Größe,Maß", "utf-16-le"),
+        ("撩夫浆钵,x", "utf-8"),
+        ("area m²,£ cost", "utf-8"),
+    ],
 )
 def test_encodings(header, encoding):
     assert list(read(lines(header, ["1,2"] * 20).encode(encoding)).frame) == header.split(",")

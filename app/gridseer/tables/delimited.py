@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-import charset_normalizer
+import chardet
 import pandas as pd
 
 from gridseer.columns.options import ReadOptions
@@ -17,7 +17,7 @@ from gridseer.findings import Finding
 from gridseer.tables.grid import BATCH_CELLS, Grid, check_bytes, check_columns, empty_file
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ","}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 4 * 2**20
 _SAMPLE_ROWS = 600
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -27,15 +27,8 @@ _MARKUP = re.compile(r"\s*(<[?!]|<html|<table|<feed|[\[{]\s*[\[{\"]|%PDF)", re.I
 
 def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> Grid:
     sample = source.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:  # end on a whole character; a UTF-16 line feed is two bytes
-        sample += source.readline(_SAMPLE_BYTES)
-        sample += b"\0" * (len(sample) % 2)
-    decoded = charset_normalizer.from_bytes(
-        sample, threshold=2, cp_isolation=[options.encoding] if options.encoding else _ENCODINGS
-    ).best()
-    if decoded is None:
-        raise _not_text()
-    head = str(decoded)
+    encoding = options.encoding or _encoding_of(sample)
+    head = sample.decode(encoding, "replace")  # the sample may end inside a character; the real reading is strict
     if not head.strip():
         raise empty_file()
     if _MARKUP.match(head):
@@ -45,12 +38,19 @@ def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> G
     field_counts = [len(row) for row in _split(lines, separator)]
     check_columns(max(field_counts))
     findings = []
-    if not options.encoding and not decoded.encoding.startswith("utf"):
-        message = f"The text was read as {decoded.encoding}. Set `encoding` if its letters look wrong."
+    if not options.encoding and not encoding.lower().startswith("utf"):
+        message = f"The text was read as {encoding}. Set `encoding` if its letters look wrong."
         findings.append(Finding(code="encoding_guessed", message=message))
     source.seek(0)
-    text = _CheckedText(source, decoded.encoding, max_bytes)
+    text = _CheckedText(source, encoding, max_bytes)
     return Grid(_batches(text, separator, max(field_counts)), findings, separator, field_counts)
+
+
+def _encoding_of(sample: bytes) -> str:
+    encoding = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise _not_text()
+    return "utf-8" if encoding == "ascii" else encoding  # the rest of a long file may go beyond ASCII
 
 
 class _CheckedText(io.TextIOBase):
