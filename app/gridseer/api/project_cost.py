@@ -14,7 +14,7 @@ from gridseer.jobs.records import Job
 from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
 from gridseer.registry.names import Name
 from gridseer.workflows import serving
-from gridseer.workflows.serving import CostAssessment, CostAssessmentAnswer, CostPrediction, CostPredictionAnswer
+from gridseer.workflows.serving import CostAssessmentAnswer, CostPrediction, CostPredictionAnswer, CostReview
 from gridseer.workflows.training import CostTraining, submit_training
 
 PROJECT = {"year": 2025, "voltage_kv": 220, "length_km": 48, "circuits": 2, "terrain": "hilly"}
@@ -55,7 +55,7 @@ def predict_cost(body: Annotated[CostPrediction, Body(openapi_examples=PREDICTIO
 
 
 @router.post("/v1/project-cost/assess", response_model=CostAssessmentAnswer)
-def assess_cost(body: Annotated[CostAssessment, Body(openapi_examples=ASSESSMENT)], services: ServicesDep) -> Response:
+def assess_cost(body: Annotated[CostReview, Body(openapi_examples=ASSESSMENT)], services: ServicesDep) -> Response:
     """Judge each project's quoted or actual cost as low, typical or high."""
     return model_answer(serving.judge_costs(services, body))
 

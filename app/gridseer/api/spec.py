@@ -54,6 +54,8 @@ def complete_spec(app: FastAPI) -> None:
         spec = generate()
         _describe_problems(spec)
         _tidy_forms(spec)
+        for name, schema in spec["components"]["schemas"].items():
+            schema["title"] = name  # generators name their classes by it, and every kind of Page has the same
         return spec
 
     app.openapi = openapi  # type: ignore[method-assign]

@@ -100,7 +100,7 @@ def list_models(db: Database, paging: Paging = FIRST_PAGE) -> Page[ModelInfo]:
 def get_model(db: Database, name: str) -> ModelInfo:
     model = db.first(_MODELS_IN_USE.where(models.c.name == name))
     if model is None:
-        raise NotFound(f"There is no model named '{name}'. Train it, or see GET /v1/models.", "unknown_model")
+        raise NotFound(f"There is no model named '{name}'. Train it, or check the list of models.", "unknown_model")
     return _describe(db, model)
 
 

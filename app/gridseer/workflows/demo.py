@@ -40,7 +40,7 @@ def _add_datasets(store: Store) -> None:
             get_dataset(store.db, dataset_id)
             continue
         rows = [{str(name): cell for name, cell in row.items()} for row in generate().to_dict("records")]
-        add_dataset(store, table_from_rows(rows), "generated example", dataset_id)
+        add_dataset(store, table_from_rows(rows), f"{dataset_id} (generated)", dataset_id)
 
 
 def _wait_for(store: Store, job_id: str) -> None:

@@ -35,7 +35,7 @@ class CostPrediction(CostPredictOptions, TableSource, ModelChoice):
     """Projects to estimate. Columns that the model doesn't use are ignored."""
 
 
-class CostAssessment(CostAssessOptions, TableSource, ModelChoice):
+class CostReview(CostAssessOptions, TableSource, ModelChoice):
     """Projects with their quoted or actual cost in the model's target column."""
 
 
@@ -86,7 +86,7 @@ def estimate_costs(services: Services, request: CostPrediction) -> CostPredictio
     return {**source, **model.predict(request.as_rows(services.store), request)}
 
 
-def judge_costs(services: Services, request: CostAssessment) -> CostAssessmentAnswer:
+def judge_costs(services: Services, request: CostReview) -> CostAssessmentAnswer:
     model, source = _chosen(services, request, CostModel)
     return {**source, **model.assess(request.as_rows(services.store), request)}
 
@@ -108,11 +108,11 @@ class RowJob(NamedTuple):
     """A job that gives one answer for each row of a table."""
 
     path: str
-    request: type[CostPrediction | CostAssessment | RatePrediction]
+    request: type[CostPrediction | CostReview | RatePrediction]
     answer: Callable[[Services, Any], Mapping[str, Any]]
     listed_in: str  # the answer's field that has an item for each row
 
 
 ESTIMATE_COSTS = RowJob("/v1/project-cost/predict", CostPrediction, estimate_costs, "predictions")
-JUDGE_COSTS = RowJob("/v1/project-cost/assess", CostAssessment, judge_costs, "assessments")
+JUDGE_COSTS = RowJob("/v1/project-cost/assess", CostReview, judge_costs, "assessments")
 ESTIMATE_RATES = RowJob("/v1/online-rate/predict", RatePrediction, estimate_rates, "predictions")

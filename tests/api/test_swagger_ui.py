@@ -1,0 +1,40 @@
+"""Every example succeeds from Swagger UI's "Try it out", with no network but the server."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.browser import browser, page  # noqa: F401
+from tests.support.calls import ok
+from tests.support.processes import Server
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+FILES = {"impute": "readings.csv", "tabulate": "readings.csv", "online-rate": "fleet.csv", "": "projects.csv"}
+
+
+def try_out(page, path, operation):  # noqa: F811
+    block = page.locator(f".opblock[id$='-{operation['operationId']}']")
+    block.locator(".opblock-summary-control").click()
+    block.get_by_role("button", name="Try it out").click()
+    if "multipart/form-data" in operation.get("requestBody", {}).get("content", {}):
+        name = next(name for word, name in FILES.items() if word in path)
+        block.locator("input[type=file]").set_input_files(EXAMPLES / name)
+    block.get_by_role("button", name="Execute").click()
+    status = block.locator(".live-responses-table tbody .response-col_status").first
+    assert status.inner_text().startswith("2"), (path, block.locator(".live-responses-table").inner_text()[:1000])
+    block.locator(".opblock-summary-control").click()
+
+
+def test_every_example_succeeds_after_authorising(page, tmp_path):  # noqa: F811
+    with Server(tmp_path / "data", "--demo", api_key="swagger") as server:
+        page.goto(f"{server.url}/docs")
+        page.get_by_role("button", name="Authorize", exact=True).click()
+        page.locator(".modal-ux input").fill("swagger")
+        page.locator(".modal-ux button.authorize").click()
+        page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
+
+        paths = ok(server.client.get("/openapi.json"))["paths"]
+        operations = [(path, operation) for path, methods in paths.items() for operation in methods.values()]
+        expect(page.locator(".opblock")).to_have_count(len(operations))
+        for path, operation in operations:
+            try_out(page, path, operation)
