@@ -83,6 +83,13 @@ def test_the_classic_recipe_finds_five_causes_among_many_and_is_scored_on_raw_ra
     assert same_day["scores"][0]["mae"] < min(score["mae"] for score in same_day["scores"][1:5])
 
 
+def test_classic_bounds_span_the_bias_that_smoothing_gives_a_mostly_perfect_fleet():
+    no_signal = np.random.default_rng(0).choice([0, 1, 4], 200, p=[0.85, 0.1, 0.05])
+    fleet = noisy_fleet(200).assign(no_signal=no_signal, online_rate=1 - no_signal / 80)
+    coverage = trained_on(fleet, recipe="classic").record["same_day"]["coverage"]
+    assert {one["level"]: one["covered"] for one in coverage}[0.8] >= 0.7
+
+
 def test_held_out_days_teach_the_scored_model_nothing():
     changed = FLEET.copy()
     changed.loc[49:, "online_rate"] -= 0.05

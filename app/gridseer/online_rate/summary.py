@@ -113,5 +113,6 @@ def _same_day_verdict(same_day: SameDayRecord) -> str:
     best = min(baselines, key=lambda score: score["mae"])
     return (
         f"From a day's own figures, the estimate was off by {ours['mae']:.3f} points on the last 30 % of days, "
-        f"against {best['mae']:.3f} for the best baseline ({best['method'].replace('_', ' ')})."
+        f"against {best['mae']:.3f} for the best baseline ({best['method'].replace('_', ' ')}), and its 80 % bounds "
+        f"held {100 * _covered(same_day):.0f} % of them."
     )

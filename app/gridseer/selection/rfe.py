@@ -1,24 +1,23 @@
 """Recursive feature elimination by the size of linear coefficients, repeated on resampled rows."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import scale
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.selection.base import SupervisedSelector
 
 # Wider tables lose a third of their columns a step until this many are left.
 ONE_BY_ONE_COLUMNS = 64
 ROWS_PER_COLUMN_FOR_LEAST_SQUARES = 3
 
 
-class StableRFE(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class StableRFE(SupervisedSelector):
     """Keep the columns that survive elimination most often over bootstrap samples of the rows.
 
     Columns are standardised first, so that a coefficient's size doesn't depend on its unit. With `n_repeats=1`
@@ -50,15 +49,6 @@ class StableRFE(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.ranking_: IntArray = np.argsort(np.lexsort((places.mean(axis=0), -self.counts_))) + 1
         self.support_: BoolArray = self.ranking_ <= min(self.n_features_to_select, columns)
         return self
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _elimination_order(inputs: FloatArray, target: FloatArray, keep: int) -> IntArray:

@@ -57,7 +57,7 @@ def training_rows(panel: Panel, terms: list[Term], classic: bool) -> DayRows:
     """The classic recipe interpolates and smooths. The default one interpolates only if complete rows are scarce."""
     rows = rows_as_sent(panel, terms)
     complete = ~np.isnan(rows.inputs).any(axis=1)
-    if not classic and complete.sum() >= min(0.7 * len(complete), max(20, 3 * len(terms))):
+    if not classic and complete.sum() >= min(0.7 * len(rows.days), max(20, 3 * len(terms))):
         return DayRows(rows.days[complete], rows.inputs[complete], rows.rates[complete])
     values = interpolate(panel.values.reshape(len(panel.values), -1)).reshape(panel.values.shape)
     filled = replace(panel, values=values, sizes=interpolate(panel.sizes))

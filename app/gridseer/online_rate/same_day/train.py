@@ -53,9 +53,11 @@ def train_same_day(
         rows_as_sent(panel, tested.terms, most),
     )
     choice = _choose(early, early_rows, tested)
-    tested_model = _calibrated(tested, choice, _errors(early, choice, early_rows))
+    tested_model = _calibrated(tested, choice, _errors(early, choice, early_rows), panel.between(half, most))
     choice = _choose(tested, test_rows, final)
-    model = _trimmed(_calibrated(final, choice, _errors(tested, choice, test_rows)))
+    model = _trimmed(
+        _calibrated(final, choice, _errors(tested, choice, test_rows), panel.between(most, len(panel.rates)))
+    )
     return TrainedSameDay(model, final, final.form(choice), tested, tested_model, test_rows)
 
 
@@ -84,12 +86,18 @@ def _errors(fit: Fit, choice: Choice, rows: DayRows) -> FloatArray:
     return errors[complete] if complete.mean() >= 0.5 else errors
 
 
-def _calibrated(fit: Fit, choice: Choice, errors: FloatArray) -> SameDay:
+def _calibrated(fit: Fit, choice: Choice, errors: FloatArray, latest_days: Panel) -> SameDay:
+    """Add bounds from the held-out `errors` of the fit before."""
     model, inputs = fit.model(choice), fit.rows.inputs[-500:]
     spread, rates = np.zeros(len(model.terms)), model.predict(inputs)
     for term in np.flatnonzero(used(model)):
         without = np.where(np.arange(len(spread)) == term, np.nan, inputs)
         spread[term] = np.sqrt(np.mean((model.predict(without) - rates) ** 2))
+    if not model.trend:
+        # Smoothing and clipping give each classic fit a bias of its own on raw days, which its bounds must span.
+        own = _errors(fit, choice, rows_as_sent(latest_days, fit.terms))
+        larger = np.maximum(*(np.quantile(np.abs(each), np.linspace(0, 1, len(errors))) for each in (errors, own)))
+        errors = np.concatenate([-larger, larger])
     return replace(model, missing_spread=spread, error_quantiles=ErrorCurve.fit(errors).quantiles)
 
 
