@@ -75,6 +75,12 @@ def test_bounds_follow_recent_volatility_and_the_level():
     assert width(0.002, 0.95) > 1.3 * width(0.002, 0.8)
 
 
+def test_an_outage_that_has_lasted_a_week_is_forecast_to_go_on():
+    history = noisy_fleet()
+    history.loc[122:, "online_rate"] -= 0.2
+    assert values(model_of_noise().forecast(rows_of(history))["forecasts"]) == pytest.approx(0.78, abs=0.01)
+
+
 def test_the_half_collected_day_is_left_out_whatever_it_holds():
     today = pd.concat([FLEET[-1:].assign(date="2025-06-05", online_rate=rate) for rate in (0.31, 55)])
     answer = forecast(pd.concat([FLEET, today]), as_of="2025-06-05")

@@ -66,7 +66,7 @@ def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
     return Recent(
         days=days,
         series=series,
-        ingredients=np.column_stack([*_latest(evened), *_fading_quantiles(evened)]),
+        ingredients=_within_last_week(np.column_stack([*_latest(evened), *_fading_quantiles(evened)]), evened),
         latest=np.column_stack([last, week_median]),
         week=np.where(np.isnan(window[:, :7]), week_median[:, None], window[:, :7]),
         weekday_pattern=pattern,
@@ -81,6 +81,14 @@ def _latest(window: FloatArray) -> tuple[FloatArray, FloatArray]:
     last = window[np.arange(len(window)), (~np.isnan(window)).argmax(axis=1)]
     week_median = known_median(window[:, :7])
     return last, np.where(np.isnan(week_median), last, week_median)
+
+
+def _within_last_week(levels: FloatArray, window: FloatArray) -> FloatArray:
+    """A level that the whole of last week stayed clear of has been left behind, however long it held before."""
+    week = window[:, :7]
+    mostly_known = (~np.isnan(week)).sum(axis=1, keepdims=True) >= 5
+    low, high = np.fmin.reduce(week, axis=1, keepdims=True), np.fmax.reduce(week, axis=1, keepdims=True)
+    return np.where(mostly_known, levels.clip(low, high), levels)
 
 
 def _weekday_pattern(window: FloatArray) -> FloatArray:
