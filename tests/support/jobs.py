@@ -15,11 +15,11 @@ def submit_slow(client, model, **fields):
 
 
 def fleet_file(meters, days=31):
-    """Return a CSV of generated quarter-hours, with every fiftieth reading missing."""
+    """Return a CSV of generated quarter-hours, with two readings a day missing."""
     stamps = pd.date_range("2026-01-01", periods=96 * days, freq="15min").strftime("%Y-%m-%dT%H:%M")
     shape = np.tile(1.5 + np.sin(np.arange(len(stamps)) * np.pi / 48), meters)
     values = (shape * np.random.default_rng(0).gamma(20, 0.05, len(shape))).round(3)
-    values[25::50] = np.nan
+    values[25::48] = np.nan
     ids = np.repeat([f"M{meter:04}" for meter in range(meters)], len(stamps))
     return pd.DataFrame({"meter_id": ids, "timestamp": np.tile(stamps, meters), "value": values}).to_csv(index=False)
 

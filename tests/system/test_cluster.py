@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from tests.support.backends import Postgres, s3_server
 from tests.support.calls import ended, ok, predict, problem, submit, train, unique_name
@@ -107,9 +108,10 @@ def test_a_fleet_spreads_over_the_workers_and_outlives_one(cluster, client):
     wait_until(lambda: all(map(fit_processes, cluster.workers)), what="both workers to fill at once")
     cluster.restart(cluster.workers[0])
     result = ended(client, job)["result"]
-    filled, sent = pd.read_csv(io.BytesIO(client.get(result["download"]).content)), pd.read_csv(io.StringIO(file))
+    sent = pd.read_csv(io.StringIO(file))
+    filled = pd.read_csv(io.BytesIO(client.get(result["download"]).content), usecols=["meter_id", "value"])
     assert filled["meter_id"].equals(sent["meter_id"])
-    assert filled["value"].to_numpy() == pytest.approx(sent["value"].interpolate().to_numpy())
+    assert_allclose(filled["value"], sent["value"].interpolate())
 
 
 def test_a_backup_moves_everything_from_postgresql_and_s3_to_one_folder(cluster, client, tmp_path):
