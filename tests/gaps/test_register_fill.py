@@ -149,3 +149,58 @@ def test_two_readings_are_joined_by_the_days_of_each_month():
     filled = register(readings([0, np.nan, np.nan, 90], "2026-01-01", "MS"))
     assert_allclose(filled.values, [0, 31, 59, 90])
     assert estimated(filled).sum() == 2
+
+
+WRAPPING = (DIAL - DIAL[AT] + 0.01).round(3) % 100_000
+
+
+@pytest.mark.parametrize(
+    ("code", "at", "value", "gap"),
+    [
+        ("register_backward_step", AT - 1, WRAPPING[AT - 4], slice(0)),
+        ("register_spike", AT - 2, 9999.9, slice(0)),
+        ("register_spike", AT + 150, 99_999.99, slice(0)),
+        ("register_spike", AT + 30, 5000, slice(AT - 30, AT + 30)),
+        ("register_spike", AT - 31, 150_000, slice(AT - 30, AT + 30)),
+    ],
+)
+def test_a_glitch_beside_a_rollover_costs_no_energy(code, at, value, gap):
+    sent = without(WRAPPING, gap)
+    sent[at] = value
+    filled = register(sent)
+    assert sorted(codes(filled)) == sorted([code, "register_rollover"])
+    assert np.flatnonzero(filled.status == Status.SUSPECT).tolist() == [at]
+    assert np.nansum(filled.consumption) == pytest.approx(LOAD.sum())
+
+
+def test_a_week_of_readings_in_another_unit_is_bridged():
+    sent = DIAL.copy()
+    sent[AT : AT + 7 * DAY] *= 1000
+    assert np.nansum(register(sent).consumption) == pytest.approx(LOAD.sum())
+
+
+def test_an_exchange_for_a_higher_dial_during_an_outage_is_not_billed():
+    sent = without(DIAL, slice(AT - 100, AT))
+    sent[AT:] += 3000
+    filled = register(sent)
+    assert "register_jump" in codes(filled)
+    assert np.nansum(filled.consumption) == pytest.approx(LOAD.sum() - LOAD[AT - 101 : AT].sum())
+
+
+def test_an_outage_that_holds_months_of_energy_is_pointed_out():
+    sent = without(DIAL, slice(AT - 200, AT))
+    sent[AT:] += 300
+    assert codes(register(sent)) == ["register_surge"]
+
+
+@pytest.mark.parametrize("load", [LOAD, solar()])
+def test_a_count_that_starts_again_every_day_is_no_register(load):
+    filled = register(load.reshape(-1, DAY).cumsum(axis=1).ravel())
+    assert codes(filled) == ["wrong_kind"]
+    assert np.isnan(filled.consumption).all()
+
+
+def test_a_zero_every_midnight_is_no_daily_count():
+    sent = DIAL.copy()
+    sent[DAY:-1:DAY] = 0
+    assert np.nansum(register(sent).consumption) == pytest.approx(LOAD.sum())

@@ -15,7 +15,7 @@ from gridseer.gaps.filled import FilledSeries, Flag
 from gridseer.gaps.grid import Grid, grid_from_stamps, no_readings
 from gridseer.gaps.interval_fill import fill_intervals, screen_intervals
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterOptions
-from gridseer.gaps.register_faults import runs_both_ways
+from gridseer.gaps.register_faults import resets_daily, runs_both_ways
 from gridseer.gaps.register_fill import fill_register, screen_register
 from gridseer.gaps.repair import Repair
 from gridseer.gaps.suspects import looks_like_register
@@ -83,11 +83,18 @@ def silent_meter(meter_id: str, error: GridseerError | None = None) -> FilledSer
 
 
 def check_kind(grid: Grid, options: MeterOptions) -> Finding | None:
-    measured = grid.values[~np.isnan(grid.values) & (grid.quality == Quality.MEASURED)]
+    is_measured = ~np.isnan(grid.values) & (grid.quality == Quality.MEASURED)
+    measured = grid.values[is_measured]
     if options.kind == "register" and runs_both_ways(measured):
         message = (
             "The values fall too often for a cumulative register, so nothing was filled. If they are the energy of "
             "each step, set `kind` to `interval`; send a net meter's import and export registers separately."
+        )
+        return Finding(code="wrong_kind", message=message)
+    if options.kind == "register" and resets_daily(grid.axis.instants[is_measured], measured):
+        message = (
+            "The values start again every day, which a cumulative register doesn't, so nothing was filled. Send the "
+            "lifetime count, or each step's energy with `kind` set to `interval`."
         )
         return Finding(code="wrong_kind", message=message)
     if options.kind != "register" and looks_like_register(measured):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.gaps.days import DAY_SECONDS
+from gridseer.gaps.days import DAY_SECONDS, HOUR_SECONDS
 from gridseer.gaps.filled import CodeArray, Flag
 from gridseer.gaps.suspects import ABSURD
 
@@ -59,6 +59,15 @@ def runs_both_ways(dial: FloatArray) -> bool:
     dial = dial[(dial != 0) & (np.abs(dial) < ABSURD)]
     rises, drops = int((np.diff(dial) > 0).sum()), int((np.diff(dial) < 0).sum())
     return drops > MAX_DROPS or (drops >= 4 and drops > 0.25 * (rises + drops) and drops > 0.05 * len(dial))
+
+
+def resets_daily(seconds: IntArray, dial: FloatArray) -> bool:
+    """Whether it is a count of the day so far, as inverters keep. Unlike after a passing zero, it doesn't leap back."""
+    changes = np.diff(dial.clip(-ABSURD, ABSURD))
+    resets = np.flatnonzero((changes < 0) & (dial[1:] < dial[:-1] / 2))
+    if len(resets) < 3 or abs(np.median(np.diff(seconds[resets])) - DAY_SECONDS) > HOUR_SECONDS:
+        return False
+    return bool(2 * (changes > -0.9 * np.median(changes[resets])).sum() < len(resets))
 
 
 def audit_register(times: IntArray, dial: FloatArray, step_seconds: int) -> Audit:
@@ -123,8 +132,11 @@ class _Scan:
         # A logger that froze catches up on all the time it stood still.
         moved = np.maximum.accumulate(np.where(np.r_[True, rises != 0], self.times[at], self.times[0]))[:-1]
         a_month_more = pace.mean * (30 * pace.steps_per_day + 3 * (self.times[at[1:]] - moved))
-        self.flags[at[1:][lone & (rises > 3 * allowed)]] = Flag.REGISTER_SURGE
-        self.flags[at[1:][lone & (rises > 12 * allowed) & (rises > a_month_more)]] = Flag.REGISTER_JUMP
+        # No load keeps to its peak through a long outage, so there the margin above it is narrower.
+        one_step = allowed if pace.evidence < 2 else pace.allowed(np.array(1))
+        is_surge = (lone & (rises > 3 * allowed)) | (~steep[1:-1] & (rises > 3 * one_step) & (rises > a_month_more))
+        self.flags[at[1:][is_surge]] = Flag.REGISTER_SURGE
+        self.flags[at[1:][lone & (rises > 3 * allowed + 9 * one_step) & (rises > a_month_more)]] = Flag.REGISTER_JUMP
         if len(rises) > 1 and (lone[-1] or rises[-1] > 12 * max(allowed[-1], rises[-2])):
             self._distrust(at[-1:], Flag.IMPLAUSIBLE_LAST_READING)
 
@@ -154,18 +166,47 @@ class _Scan:
 
     def _explain_drop(self, before: int, at: int) -> None:
         high, low, size = self.dial[before], self.dial[at], len(self.dial)
-        recovered = self.dial[at:] >= high
-        back = at + int(recovered.argmax()) if recovered.any() else size
         is_small = high - low <= self.pace.small_drop(high)
+        back = self._end_of_dip(high, at, is_small)
         leaps_back = back < size and self.dial[back] - self.dial[back - 1] > (high - low) / 2
         if is_small or leaps_back:
             self._distrust(np.arange(at, back), Flag.REGISTER_BACKWARD_STEP if is_small else Flag.REGISTER_SPIKE)
         elif self._is_rollover(before, at):
             self.flags[at], self.dial_start = Flag.REGISTER_ROLLOVER, at
+        elif at + 1 < size and self.dial[at + 1] < low and self._is_rollover(before, at + 1):
+            self._distrust(np.array([at]), Flag.REGISTER_SPIKE)
+        elif (leap := self._leap_taken_back(at)).size:
+            self._distrust(leap[1:], Flag.REGISTER_SPIKE)
+            if self.dial[leap[0]] > low:
+                self.flags[at], self.dial_start = Flag.REGISTER_ROLLOVER, at
         elif at == size - 1:
             self._distrust(np.array([at]), Flag.IMPLAUSIBLE_LAST_READING)
         else:
             self.flags[at], self.dial_start = Flag.METER_EXCHANGE, at
+
+    def _end_of_dip(self, high: float, at: int, is_small: bool) -> int:
+        """Return the first reading that is past a drop from `high`, or the number of readings if none is."""
+        over = self.dial[at:] >= high
+        if is_small:  # the dial may wrap or be exchanged before it has made up the step
+            over |= self.dial[at:] < high - abs(high) / 2
+        else:
+            # High readings after which the low ones always go on are spikes on a new dial.
+            low_goes_on = ~over[1:] & (self.dial[at + 1 :] >= self.dial[at])
+            if not (over & np.r_[~low_goes_on, True]).any():
+                return len(self.dial)
+        return at + int(over.argmax()) if over.any() else len(self.dial)
+
+    def _leap_taken_back(self, at: int) -> IntArray:
+        """Return the readings from the one before a leap, if the dial now goes on from it, as after a spell in Wh."""
+        earlier = self.dial_start + np.flatnonzero(self.trusted[self.dial_start : at])
+        dial, times, reading = self.dial[earlier], self.times[earlier], self.dial[at]
+        rises = np.diff(dial)
+        if not rises.size:
+            return earlier[:0]
+        foot = int(rises.argmax())
+        goes_on = 0 <= reading - dial[foot] <= self.pace.allowed(self.times[at] - times[foot])
+        is_leap = rises[foot] > max(self.pace.allowed(times[foot + 1] - times[foot]), (dial[-1] - dial[foot]) / 2)
+        return earlier[foot:] if is_leap and (goes_on or self._is_rollover(earlier[foot], at)) else earlier[:0]
 
     def _is_rollover(self, before: int, at: int) -> bool:
         high, low, pace = self.dial[before], self.dial[at], self.pace
