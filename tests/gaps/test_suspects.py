@@ -110,3 +110,38 @@ def test_intervals_sent_as_a_register_give_no_consumption():
     filled = fill(without(household(), 100), "register")
     assert codes(filled) == ["wrong_kind"]
     assert np.isnan(filled.consumption).all()
+
+
+@pytest.mark.parametrize("code", [-1, -999, 999.99, 9999, 65_535])
+def test_an_error_code_that_comes_often_is_no_habit(code):
+    values, places = without(household(), slice(101, 110)), np.arange(100, 1300, 30)
+    values[places] = code
+    filled, blanked = fill(values), fill(without(values, places))
+    assert np.flatnonzero(filled.status == Status.SUSPECT).tolist() == places.tolist()
+    assert_array_equal(filled.values[101:110], blanked.values[101:110])
+
+
+def test_a_real_reading_of_all_nines_is_no_error_code():
+    values = (office() * 100).round()
+    values[26] = 999
+    assert codes(fill(values)) == []
+
+
+def test_one_dull_weekend_is_no_fault_on_a_weekend_tariffs_export():
+    exported = (np.arange(140) % 7 >= 5) * (3.0 + np.arange(140) % 4)
+    exported[75:77] = 0
+    assert codes(fill(readings(exported, freq="D"))) == []
+
+
+def test_an_empty_home_that_falls_silent_gets_no_energy():
+    values = household()
+    values[-300:] = 0
+    filled = fill(without(values, slice(-DAY, None)))
+    assert not filled.values[-DAY:].any()
+    assert filled.provisional[-DAY:].all()
+
+
+def test_a_catch_up_too_small_for_a_spike_is_pointed_out_too():
+    values = office()
+    values[505] = values[502:506].sum()
+    assert codes(fill(without(values, slice(502, 505)))) == ["possible_catch_up"]

@@ -16,9 +16,10 @@ from gridseer.gaps.meter import Meter
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair import Repair, after_last, enclose, refusals
 from gridseer.gaps.runs import Runs
-from gridseer.gaps.suspects import find_suspects
+from gridseer.gaps.suspects import FEWEST_FOR_SPIKES, find_suspects
 from gridseer.readings import Quality
 
+CATCH_UP_LEAP = 1.5
 NEVER_FILLED = [Flag.REPEATED_HOUR_MISSING, Flag.STEP_CHANGE]
 NO_REAL_ENERGY = [Flag.SPIKE, Flag.NEGATIVE_VALUE, Flag.CONFLICTING_DUPLICATES]
 
@@ -57,7 +58,7 @@ def fill_intervals(
         fills[~sharing] = fills[~sharing].round(options.decimals)
     findings = totals.reconcile(fills, bounds, sharing, grid, exports, options.decimals)
     fills[~wanted] = np.nan
-    findings += _catch_ups(grid, fills, wanted, flags) if options.kind == "interval" else []
+    findings += _catch_ups(grid, fills, wanted, flags, load) if options.kind == "interval" else []
     is_last_spike = after_last(trusted) & (flags == Flag.SPIKE)
     repair = Repair(
         fills=fills + 0.0,
@@ -88,21 +89,29 @@ def _estimate(meter: Meter, needed: BoolArray, options: FillOptions) -> Estimate
 
 
 def _inside_zero_runs(wanted: BoolArray, flags: CodeArray) -> BoolArray:
-    """While a run of zeros stands as read, a gap inside it gets no energy either: the premises may be empty."""
-    gaps, beside = Runs.of(wanted), np.r_[False, flags == Flag.ZERO_RUN, False]
+    """While a run of zeros stands as read, a gap inside or closing it gets no energy: the premises may be empty."""
+    gaps, beside = Runs.of(wanted), np.r_[False, flags == Flag.ZERO_RUN, True]
     return gaps.where(beside[gaps.starts] & beside[gaps.ends + 1]).mask(len(wanted))
 
 
-def _catch_ups(grid: Grid, fills: FloatArray, wanted: BoolArray, flags: CodeArray) -> list[Finding]:
+def _catch_ups(grid: Grid, fills: FloatArray, wanted: BoolArray, flags: CodeArray, load: FloatArray) -> list[Finding]:
+    """Point out a reading that is out of line, and about as large as the energy of the gap before it."""
     gaps = Runs.of(wanted & np.isnan(grid.values))
-    gaps = gaps.where(np.r_[flags == Flag.SPIKE, False][gaps.ends] & ~np.r_[wanted, False][gaps.ends])
-    return [
-        Finding(
-            code="possible_catch_up",
-            message=f"The reading of {grid.values[end]:.10g} is about the energy of the gap before it, which it may "
-            "already hold. Set `replace_suspect` so that it isn't counted twice.",
-            at=grid.axis.iso(end),
-        )
-        for start, end in zip(gaps.starts, gaps.ends, strict=True)
-        if fills[start:end].sum() / 2 < grid.values[end] < fills[start:end].sum() * 2
-    ]
+    gaps = gaps.where(~np.r_[wanted, True][gaps.ends])
+    others = np.delete(load, gaps.ends)
+    others = others[~np.isnan(others)]
+    is_spike, closing = flags[gaps.ends] == Flag.SPIKE, grid.values[gaps.ends]
+    stands_out = closing > CATCH_UP_LEAP * (others.max() if len(others) >= FEWEST_FOR_SPIKES else np.inf)
+    gaps = gaps.where(is_spike | (stands_out & (gaps.lengths > 1)))
+    findings = []
+    for start, end in zip(gaps.starts, gaps.ends, strict=True):
+        # A reading that was trusted has lifted the fills before it, so the meter's mean is the other yardstick.
+        energies = fills[start:end].sum(), others.mean() * (end - start + 1) if others.size else 0
+        if any(energy / 2 < grid.values[end] < energy * 2 for energy in energies):
+            remedy = "Set" if flags[end] == Flag.SPIKE else "Mark it `suspect` in `quality` and set"
+            message = (
+                f"The reading of {grid.values[end]:.10g} is about the energy of the gap before it, which it may "
+                f"already hold. {remedy} `replace_suspect` so that it isn't counted twice."
+            )
+            findings.append(Finding(code="possible_catch_up", message=message, at=grid.axis.iso(end)))
+    return findings

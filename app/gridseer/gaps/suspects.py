@@ -17,11 +17,18 @@ RARE_NEGATIVE_SHARE = 0.002
 NEARLY_ALWAYS = 0.8
 MAX_RUN_FAULTS = 50
 SEASON_DAYS = 28
+FEWEST_SURPRISING_STEPS = 3  # for a meter's usual value: one dull weekend is no fault on a daily export register
+# What loggers write for "no value": all nines, or the end of an integer's range.
+ERROR_CODES = np.array(
+    [round(10.0**digits - 10.0**-places, places) for digits in range(2, 11) for places in range(4)]
+    + [2.0**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)]
+)
+ERROR_CODE_LEAP = 10
 
 
 def find_suspects(values: FloatArray, days: Days) -> CodeArray:
-    flags = np.where(np.abs(values) >= ABSURD, Flag.SPIKE, Flag.NONE).astype(np.uint8)
-    at = np.flatnonzero(np.abs(values) < ABSURD)
+    flags = np.where(_error_codes(np.abs(values)), Flag.SPIKE, Flag.NONE).astype(np.uint8)
+    at = np.flatnonzero((flags == Flag.NONE) & ~np.isnan(values))
     if len(at) < 5:
         return flags
     known = values[at]
@@ -52,6 +59,18 @@ def looks_like_register(values: FloatArray) -> bool:
     return bool(known[0] > 200 * typical or (len(moving) >= 23 and turns.sum() >= max(4, len(moving) / 100)))
 
 
+def _error_codes(sizes: FloatArray) -> BoolArray:
+    """Codes far above every real reading. They can come so often that they would pass for a habit."""
+    codes: BoolArray = sizes >= ABSURD
+    large = np.flatnonzero(sizes >= ERROR_CODES[0])
+    listed = large[np.isin(sizes[large], ERROR_CODES)]
+    if listed.size:
+        others = np.delete(sizes, listed)
+        others = others[(others > 0) & (others < ABSURD)]
+        codes[listed] = sizes[listed] > ERROR_CODE_LEAP * (np.quantile(others, 0.99) if len(others) > 4 else np.inf)
+    return codes
+
+
 def _spikes(sizes: FloatArray) -> BoolArray:
     """A peaky household's largest readings form a ladder with no rung missing. A fault stands far above the top."""
     ordered = np.sort(sizes[sizes > 0])
@@ -71,6 +90,9 @@ def _spikes(sizes: FloatArray) -> BoolArray:
 def _stray_negatives(known: FloatArray) -> BoolArray:
     """A meter that exports passes through small values on the way, and does so often."""
     negative = known < 0
+    below = known[negative]
+    if len(below) > 1 and (below == np.round(below[0])).all() and 2 * (known % 1 > 0).sum() > (known > 0).sum():
+        return negative  # always the same whole number, such as −1, on a meter that reads fractions
     if negative.mean() > RARE_NEGATIVE_SHARE or negative.sum() > 3:
         return np.zeros(len(known), bool)
     beside = np.r_[np.inf, known, np.inf]
@@ -91,7 +113,8 @@ def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, sh
         near = slice(first, runs.ends[run] + SEASON_DAYS * days.per_day)
         inside = slice(runs.starts[run] - first, runs.ends[run] - first)
         is_little_evidence = len(known[near]) - runs.lengths[run] < 3 * days.per_day
-        needed = shortest * (1.5 if is_little_evidence else 0.6)
+        is_usual_value = np.mean(known[near] == known[runs.starts[run]]) > 0.5
+        needed = max(shortest * (1.5 if is_little_evidence else 0.6), FEWEST_SURPRISING_STEPS * is_usual_value)
         unusual[run] = _surprising_steps(known[near], inside, cells[near], days) >= needed
     return runs.where(unusual)
 
