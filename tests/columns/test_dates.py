@@ -22,6 +22,7 @@ from gridseer.columns.dates import dates_from_numbers, read_dates
         ("2025-04-03 24:00", "2025-04-04"),
         ("2025-04-03 00:14:59.999", "2025-04-03T00:15"),
         ("2025-04", "2025-04-01"),
+        ("04/2025", "2025-04-01"),
     ],
 )
 def test_usual_spellings(text, moment):

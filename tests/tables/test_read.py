@@ -2,6 +2,7 @@ import gzip
 import io
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -60,6 +61,8 @@ FORMS = {
     "gzip": gzip.compress(PLAIN.encode()),
     "zip": zipped(table=PLAIN),
     "xlsx": workbook(notes=[["Read me"]], data=[["Projects"], [], *([None, *row] for row in [list(ROWS[0]), *CELLS])]),
+    # A title row, then CELLS under their header, written once with xlwt.
+    "xls": Path(__file__).with_name("projects.xls").read_bytes(),
     "parquet": pd.DataFrame(CELLS, columns=list(ROWS[0])).astype({"cost": "float32"}).to_parquet(),
 }
 

@@ -34,6 +34,7 @@ _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z
 _WHOLE_HOUR = re.compile(r"(\d{4}[-/年]\d\d?[-/月]\d\d?日?)[ t](\d\d?)[h时]?", re.ASCII)
 _YEAR_FIRST = re.compile(r"([12]\d{3}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)", re.ASCII)
+_MONTH_YEAR = re.compile(r"(0[1-9]|1[0-2])/((?:19|20)\d\d)", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?([12]\d{3}|\d\d)", re.ASCII)
 _WEEKDAY = re.compile(
     r"^(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|mo|di|mi|do|fr|sa|so|ma|wo|vr|za|zo)\.?,? "
@@ -82,6 +83,8 @@ def read_day(text: str) -> Day | None:
         return Day(int(found[1]), int(found[2]), int(found[3])) if found.lastindex == 3 else None
     if found := _YEAR_MONTH.fullmatch(text):
         return Day(int(found[1]), int(found[2] or found[3]), 1)
+    if found := _MONTH_YEAR.fullmatch(text):
+        return Day(int(found[2]), int(found[1]), 1)
     if found := _YEAR_LAST.fullmatch(text):
         if found[2] == "." and len(found[4]) == 2 and len(text) < 8:  # an outline number, such as 1.2.10
             return None
