@@ -62,3 +62,36 @@ def test_a_dial_is_not_moved_and_the_caller_has_the_last_word():
 def test_a_missing_hour_among_many_is_a_gap_with_a_finding():
     times = pd.date_range("2024-03-31", periods=96, freq="h").delete([2, 20, 40, 60])
     assert read(lines("time,kWh", [f"{t},1" for t in times])).findings[-1]["code"] == "possible_clock_change"
+
+
+def numbered_day_rows(starts, width, pad):
+    days = pd.Series(range(1, len(starts) + 1)).groupby(starts.date)
+    header = ",".join(["Date", *(f"P{n + 1}" for n in range(width))])
+    return lines(header, [",".join(map(str, [day, *own, *[pad] * (width - len(own))])) for day, own in days])
+
+
+@pytest.mark.parametrize("pad", ["", 0])
+@pytest.mark.parametrize(
+    ("day", "step", "width"),
+    [(CHANGES[0], "h", 24), (CHANGES[0], "30min", 50), (CHANGES[0], "15min", 96), (CHANGES[1], "15min", 100)],
+)
+def test_what_pads_a_shorter_days_row_is_no_interval(day, step, width, pad):
+    starts = around(day, step)[:-1]
+    assert_in_true_order(numbered_day_rows(starts, width, pad), starts)
+
+
+def test_numbered_columns_may_leave_the_skipped_hour_blank_instead():
+    header, hours = ",".join(["Date", *(f"H{n + 1}" for n in range(24))]), ",".join(map(str, range(3, 24)))
+    (readings,) = read(lines(header, f"{CHANGES[0]},1,,{hours},0"), timezone=ZONE).readings
+    assert_readings(readings, pd.date_range(CHANGES[0], periods=24, freq="h"), [1, np.nan, *range(3, 24), 0])
+
+
+def test_a_numbered_day_of_23_hours_needs_a_zone():
+    with pytest.raises(InvalidInput, match=f"{CHANGES[0]}.*`timezone`"):
+        read(numbered_day_rows(around(CHANGES[0], "h")[:-1], 24, ""))
+
+
+def test_ends_that_come_newest_first_keep_the_repeated_hour_in_order():
+    edges = around(CHANGES[1], "h")
+    (readings,) = read(lines("End time,kWh", [f"{end:%F %H:%M},1" for end in edges[:0:-1]]), timezone=ZONE).readings
+    assert readings.timestamps.tolist() == edges[-2::-1].tz_localize(None).tolist()

@@ -217,3 +217,19 @@ def test_a_refusal_names_the_field_that_settles_it(content, options):
 def test_a_bad_row_is_named(last_line, message):
     with pytest.raises(InvalidInput, match=message):
         read(lines("time,value", rows("{t},{v}"), last_line))
+
+
+@pytest.mark.parametrize("name", ["有功功率", "Wirkleistung", "Active power"])
+def test_power_that_is_named_without_a_unit_is_not_taken_for_energy(name):
+    content = lines(f"time,{name}", rows("{t},{v}"))
+    with pytest.raises(InvalidInput, match="`kind` to `power`"):
+        read(content)
+    assert_readings(*read(content, kind="power").readings)
+    assert_readings(*read(content, value_columns=[name]).readings)
+
+
+@pytest.mark.parametrize("multiplier", [1, 80])
+def test_a_multiplier_is_pointed_out_and_not_applied(multiplier):
+    result = read(lines("户号,时间,综合倍率,电量", rows(f"007,{{t}},{multiplier},{{v}}")))
+    assert_readings(*result.readings)
+    assert ("multiplier_not_applied" in [finding["code"] for finding in result.findings]) == (multiplier != 1)

@@ -33,3 +33,9 @@ def test_null_days_are_gaps_not_zeros():
 def test_a_row_of_the_wrong_length_or_place_is_refused(row):
     with pytest.raises(InvalidInput, match="Row 3 is not valid NEM12"):
         read(lines(START, row, "900"))
+
+
+@pytest.mark.parametrize("span", ["0,48", "1,49", "20,10"])
+def test_marks_for_intervals_that_the_day_lacks_are_refused(span):
+    with pytest.raises(InvalidInput, match=r"Row 4 .* not among its day's 48"):
+        read(lines(START, f"{FIRST},V,,,,", f"400,{span},N,,", "900"))

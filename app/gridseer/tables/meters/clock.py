@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from gridseer.arrays import IntArray
+from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.columns.stamps import DAY_SECONDS
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
@@ -45,13 +45,29 @@ def starts_from_ends(ends: IntArray, step: int, timezone: str | None) -> IntArra
     starts = ends - step
     if timezone and step <= HOUR:
         # The interval that ends as the clocks change may be stamped on the new clock, but it began on the old one.
-        zone, repeated = ZoneInfo(timezone), pd.Series(ends).duplicated().to_numpy()
+        newest_first = np.sign(np.diff(ends)).sum() < 0
+        zone, repeated = ZoneInfo(timezone), pd.Series(ends).duplicated("last" if newest_first else "first").to_numpy()
         after_hole = ~np.isin(starts, ends)
         for at in np.flatnonzero((repeated | after_hole) & (ends % (HOUR // 2) == 0)):
             start, end = _fold_seconds(int(starts[at]), zone), _fold_seconds(int(ends[at]), zone)
             if start < 0 <= end or (repeated[at] and end > 0 == start):
                 starts[at] += start + end
     return starts
+
+
+def padding(days: IntArray, ends: IntArray, values: FloatArray, step: int, timezone: str | None) -> BoolArray:
+    """The blanks or zeros with which a table of numbered intervals pads the days that are shorter than its widest."""
+    zone, (distinct, which) = ZoneInfo(timezone or "UTC"), np.unique(days, return_inverse=True)
+    lengths = np.array([_day_seconds(day, zone) for day in distinct.tolist()])
+    content = np.where(np.isnan(values), 0, 1 + (values != 0))  # blank, zero or energy
+    padded: BoolArray = (ends > lengths[which]) & (content < 2)
+    for day, length in zip(distinct[lengths < DAY_SECONDS], lengths[lengths < DAY_SECONDS], strict=True):
+        # A short day leaves either its last hour empty, or the hour that the clock skips.
+        at = np.flatnonzero((days == day) & (ends <= DAY_SECONDS))
+        skipped = at[[_fold_seconds(int(day * DAY_SECONDS + end - step), zone) < 0 for end in ends[at]]]
+        last = at[ends[at] > length]
+        padded[last] = content[last].max(initial=0) < content[skipped].max(initial=0)
+    return padded
 
 
 def numbered_starts(days: IntArray, ends: IntArray, step: int, timezone: str | None) -> IntArray:
@@ -61,10 +77,10 @@ def numbered_starts(days: IntArray, ends: IntArray, step: int, timezone: str | N
     for day, length in lengths[lengths != DAY_SECONDS].items():
         midnight = _EPOCH + timedelta(days=int(day))  # type: ignore[call-overload]
         zone = ZoneInfo(timezone or "UTC")
-        first, last = (moment.replace(tzinfo=zone).timestamp() for moment in (midnight, midnight + timedelta(days=1)))
-        if length > last - first and length > DAY_SECONDS:
+        first, day_seconds = midnight.replace(tzinfo=zone).timestamp(), _day_seconds((midnight - _EPOCH).days, zone)
+        if length > day_seconds and length > DAY_SECONDS:
             raise needs_timezone(f"{midnight:%Y-%m-%d} has more than 24 hours of intervals")
-        if last - first != DAY_SECONDS and length <= last - first:
+        if day_seconds != DAY_SECONDS and length <= day_seconds:
             for at in np.flatnonzero(days == day):
                 moment = datetime.fromtimestamp(first + int(ends[at]) - step, zone)
                 starts[at] = moment.replace(tzinfo=UTC).timestamp()
@@ -80,13 +96,15 @@ def refuse_repeated_hour(seconds: IntArray, has_energy: np.ndarray) -> None:
             raise needs_timezone(f"An hour comes twice on {np.datetime64(day, 'D')}, when clocks go back")
 
 
-def check_skipped_hour(seconds: IntArray) -> list[Finding]:
+def check_skipped_hour(seconds: IntArray, numbered: bool) -> list[Finding]:
     """Without a zone, the hour that spring skips would be filled with energy. Takes a whole file's sorted stamps."""
     step = usual_step(seconds)
     holes = seconds[:-1][np.diff(seconds) == HOUR + step].tolist() if step <= HOUR else []
     for before in holes:
-        day, clock = divmod(before + step, DAY_SECONDS)
-        if _is_one_of(day, _FORWARD_SUNDAYS) and HOUR <= clock <= 3 * HOUR + step and clock % HOUR in (0, step):
+        day, clock = before // DAY_SECONDS, before % DAY_SECONDS + step
+        in_the_night = HOUR <= clock <= 3 * HOUR + step and clock % HOUR in (0, step)
+        ends_early = numbered and clock - step == DAY_SECONDS - HOUR
+        if _is_one_of(day, _FORWARD_SUNDAYS) and (in_the_night or ends_early):
             cause = f"No meter has readings for one hour of {np.datetime64(day, 'D')}, when clocks go forward"
             # Among many gaps of an hour, one falls there by chance.
             if len(holes) <= 2 + len(seconds) // 2000:
@@ -109,6 +127,11 @@ def _is_one_of(day: int, sundays: tuple[tuple[int, int], ...]) -> bool:
     return moment.weekday() == 6 and any(
         moment.month == month and 0 <= moment.day - first < 7 for month, first in sundays
     )
+
+
+def _day_seconds(day: int, zone: ZoneInfo) -> int:
+    first, last = ((_EPOCH + timedelta(days=day + more)).replace(tzinfo=zone).timestamp() for more in (0, 1))
+    return int(last - first)
 
 
 def _fold_seconds(seconds: int, zone: ZoneInfo) -> int:

@@ -68,7 +68,7 @@ def find_layout(columns: list[Column], options: MeterFileOptions, kind: Kind | N
         described = sum(describes_readings(column.label) or not column.written for column in layout.values)
         by_names = 2 * described < len(layout.values) and (len(layout.values) > 1 or not unit_of(layout.values[0]))
         layout.columns_are_meters = by_names if options.layout is None else options.layout == "meter_columns"
-    layout.findings.insert(0, _description(layout))
+    layout.findings = [_description(layout), *layout.findings, *_multipliers(free)]
     return layout
 
 
@@ -146,6 +146,13 @@ def _find_values(layout: Layout, chosen: list[Column], free: list[Column], kind:
         )
         layout.findings.append(Finding(code="columns_left_out", message=message))
     return values
+
+
+def _multipliers(columns: list[Column]) -> list[Finding]:
+    """Some portals apply a meter's multiplier and some only state it, and the file doesn't say which."""
+    stated = [c for c in columns if words.MULTIPLIER.within(c.name) and holds_readings(c) and (c.numbers != 1).any()]
+    message = f"Readings and fills are not multiplied by {_listed(stated)}. Apply it if the source has not."
+    return [Finding(code="multiplier_not_applied", message=message)] if stated else []
 
 
 def _listed(columns: list[Column]) -> str:

@@ -42,6 +42,8 @@ def scan_nem12(batches: Iterable[pd.DataFrame], book: Codebook) -> Iterator[Reco
                         days.append(_read_day(row, empty_day.copy(), book, f"Row {number}"))
                     case "400":
                         first, last = int(text_of(row[1])), int(text_of(row[2]))
+                        if not 1 <= first <= last <= len(days[-1]):
+                            raise ValueError(f"intervals {first} to {last} are not among its day's {len(days[-1])}")
                         _mark(days[-1][first - 1 : last], row[3])
                     case "250":
                         raise ValueError("it is NEM13, which has no intervals")

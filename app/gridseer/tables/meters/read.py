@@ -26,7 +26,7 @@ from gridseer.tables.meters.options import DEFAULT_METER_OPTIONS, MeterFileOptio
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records, RecordStore
 from gridseer.tables.meters.scan import scan_rows
 from gridseer.tables.meters.series import Decoder
-from gridseer.tables.meters.units import of_kind
+from gridseer.tables.meters.units import of_kind, without_power
 
 _RECORD_BYTES_IN_MEMORY = 16 * 2**20
 
@@ -83,7 +83,7 @@ def stream_meters(
                 "No row of the file has a time. Name the column in `timestamp_column`, or set `header_row`.",
                 "no_time_column",
             )
-        wanted = _wanted_channels(book, kind)
+        wanted = _wanted_channels(book, kind, bool(options.value_columns))
         decoder = _settle(book, seen, options, kind, timezone)
         meters = (records[wanted[records["channel"]]] for records in store.by_meter())
         yield (decoder.readings(records) for records in meters if len(records)), book.findings
@@ -128,10 +128,12 @@ def _seconds(keys: IntArray, day_numbers: IntArray) -> IntArray:
     return np.unique(day_numbers[keys >> 12] * DAY_SECONDS + keys % 2**12 * 60)
 
 
-def _wanted_channels(book: Codebook, kind: Kind | None) -> np.ndarray:
+def _wanted_channels(book: Codebook, kind: Kind | None, are_chosen: bool) -> np.ndarray:
     """Units that stand in rows or titles are known only now."""
     channels = [(channel.name, channel.unit) for channel in book.channels.keys]
     wanted = of_kind(channels, kind, by_name=all(channel.from_rows for channel in book.channels.keys))
+    if kind == "interval" and not are_chosen:
+        wanted = without_power(channels, wanted)
     if left_out := list(
         dict.fromkeys(name or unit for (name, unit), fits in zip(channels, wanted, strict=True) if not fits)
     ):
@@ -154,7 +156,9 @@ def _settle(book: Codebook, seen: _Seen, options: MeterFileOptions, kind: Kind |
     seconds = _seconds(seen.any_row, day_numbers)
     step = clock.usual_step(seconds)
     if kind in ("interval", "power") and not timezone and not seen.has_offsets:
-        book.findings += clock.check_skipped_hour(_seconds(seen.with_value, day_numbers))
+        book.findings += clock.check_skipped_hour(
+            _seconds(seen.with_value, day_numbers), bool(book.numbered_step_seconds)
+        )
     reason = "" if seen.has_ends else _why_stamps_end(book, seen, seconds, step)
     if reason and options.stamps is None and kind != "register":
         message = f"Times were taken as the ends of their intervals, since {reason}, and moved to the starts."

@@ -43,8 +43,9 @@ class Decoder:
 
     def _series(self, meter: str, channel: str, unit: str, records: Records, has_siblings: bool) -> Readings:
         findings: list[Finding] = []
-        if self.book.numbered_step_seconds:  # the columns of a 25th hour are blank on other days
-            records = records[(records["clock"] <= DAY_SECONDS) | ~np.isnan(self._values(records))]
+        if step := self.book.numbered_step_seconds:
+            days, ends = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
+            records = records[~clock.padding(days, ends, self._values(records), step, self.timezone)]
         if has_siblings and self._has_longer_step(records):
             records = records[~np.isnan(self._values(records))]
             message = "This channel has a longer step than the rows of the file, so its blanks between are no gaps."

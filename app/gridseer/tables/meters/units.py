@@ -46,6 +46,21 @@ def unit_allows(unit: str, kind: Kind | None) -> bool:
     return not unit or kind is None or is_power(unit) == (kind == "power")
 
 
+def without_power(channels: Sequence[tuple[str, str]], wanted: list[bool]) -> list[bool]:
+    """Of the wanted channels, those that can be energy. Where no unit is given, a name may still say power."""
+    kept = [
+        fits and bool(unit or not words.POWER.within(name) or words.USAGE.within(name))
+        for (name, unit), fits in zip(channels, wanted, strict=True)
+    ]
+    if any(wanted) and not any(kept):
+        raise InvalidInput(
+            f"`kind` is `interval`, but {shown(channels[wanted.index(True)][0])} names power. Set `kind` to `power`, "
+            "or name the column in `value_columns` if it holds energy.",
+            "kind_contradicts_header",
+        )
+    return kept
+
+
 def of_kind(
     channels: Sequence[tuple[str, str]],
     kind: Kind | None,

@@ -99,7 +99,7 @@ VALUE = Words(
 )
 ENERGY = Words(
     "consum* consom* usage use *verbruik* *verbrauch* forbru* kulutus zuzycie energ* electric* stroom strom load",
-    "demand power leistung vermogen puissance poten* import* export* deliver* receiv* generat* produ* net afname",
+    "demand power *leistung *vermogen puissance poten* import* export* deliver* receiv* generat* produ* net afname",
     "injec* inyec* *levering bezug einspeis* lieferung erzeugung feed_in offtake prelev* immess* activ* ativa",
     "pobor oddanie 使用量",
     "reactiv* reading* read *stand index total totaal 电量 电能 功率 负荷 用电 有功 无功 示数 示值 读数",
@@ -110,6 +110,9 @@ REGISTER = Words(
 )
 READING = Words("reading* read register counter lectura leitura lettura releve 读数")
 USAGE = Words("consum* consom* usage *verbruik* *verbrauch* forbru* 用电量")
+# Not "power" or "load" alone, which people also write for energy.
+POWER = Words("active_power real_power *leistung *vermogen puissance potenza potencia 功率")
+MULTIPLIER = Words("multiplier ct_ratio meter_constant wandlerfaktor 倍率")
 PRICE = Words(
     "cost costs price* kosten prijs preis* prix cout precio coste importe custo bedrag betrag",
     "eur usd gbp 金额 电费 电价",
