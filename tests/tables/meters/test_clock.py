@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +97,25 @@ def test_ends_that_come_newest_first_keep_the_repeated_hour_in_order():
     edges = around(CHANGES[1], "h")
     (readings,) = read(lines("End time,kWh", [f"{end:%F %H:%M},1" for end in edges[:0:-1]]), timezone=ZONE).readings
     assert readings.timestamps.tolist() == edges[-2::-1].tz_localize(None).tolist()
+
+
+def bills(edges, names_last_day):
+    """Periods that use 10 kWh a day."""
+    body = [f"{a:%F},{b - pd.Timedelta(days=names_last_day):%F},{10 * (b - a).days}" for a, b in pairwise(edges)]
+    return lines("Start date,End date,kWh", body)
+
+
+@pytest.mark.parametrize("names_last_day", [0, 1])
+@pytest.mark.parametrize(
+    "lengths", [[30, 31, 42, 20, 31, 30], [31, 28, 61, 31, 30, 31], [30] * 3 + [35] * 3 + [29] * 4]
+)
+def test_uneven_billing_periods_are_spread_over_their_days(lengths, names_last_day):
+    edges = pd.Timestamp("2025-01-01") + pd.to_timedelta(np.cumsum([0, *lengths]), "D")
+    days = pd.date_range(edges[0], edges[-1], inclusive="left")
+    assert_readings(*read(bills(edges, names_last_day)).readings, days, np.full(len(days), 10))
+
+
+@pytest.mark.parametrize("step", ["MS", "QS", "7D", "30D"])
+def test_even_billing_periods_stay_as_they_are(step):
+    edges = pd.date_range("2020-01-01", periods=25, freq=step)
+    assert_readings(*read(bills(edges, 1)).readings, edges[:-1], 10 * (edges[1:] - edges[:-1]).days)

@@ -12,6 +12,7 @@ from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 
 HOUR = 3600
+_MEAN_MONTH_SECONDS = 2_629_746
 _EPOCH = datetime(1970, 1, 1)
 # The Sundays on which Europe, North America, Australia and New Zealand change: a month and its earliest day.
 _FORWARD_SUNDAYS = ((3, 25), (3, 8), (10, 1), (9, 24))
@@ -23,6 +24,16 @@ def usual_step(seconds: IntArray) -> int:
     distances = np.diff(np.sort(seconds))
     steps, counts = np.unique(distances[distances > 0], return_counts=True)
     return int(steps[counts.argmax()]) if steps.size else 0
+
+
+def keep_to_a_step(starts: IntArray, lengths: IntArray) -> bool:
+    """Whether periods of many days start within a sixth of a step of a regular grid, and each lasts one step."""
+    usual = float(np.median(lengths))
+    for step in (usual, max(round(usual / _MEAN_MONTH_SECONDS), 1) * _MEAN_MONTH_SECONDS):
+        phases = ((starts - starts.min()) / step + 0.5) % 1
+        if np.abs(phases - np.median(phases)).max() < 1 / 6 and np.abs(lengths / step - 1).max() < 1 / 3:
+            return True
+    return False
 
 
 def with_late_midnights(days: IntArray, clocks: IntArray) -> IntArray:

@@ -14,6 +14,8 @@ from gridseer.tables.meters import clock
 from gridseer.tables.meters.channels import group_series, zero_while_others_count
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records
 
+_LONGEST_BILL_DAYS = 200
+
 
 @dataclass(frozen=True)
 class Decoder:
@@ -104,16 +106,32 @@ class Decoder:
                 Finding(code="rows_skipped", message="A row that spans the whole series was left out as a total.")
             )
             records, starts, lengths = records[~total], starts[~total], lengths[~total]
+        if self.kind == "interval" and step > DAY_SECONDS:
+            return _even_periods(records, starts, lengths, findings)
         steps = np.rint(lengths / step).astype(np.int64)
         ordered = np.sort(starts)
         alone = np.searchsorted(ordered, starts + lengths - step // 2) - np.searchsorted(ordered, starts) == 1
         # An hour too many is what a clock change looks like.
         long = (steps > 1) & alone & (lengths != step + clock.HOUR) & (steps <= len(records))
-        if self.kind != "interval" or step > DAY_SECONDS or not long.any() or long.mean() > 0.1:
+        if self.kind != "interval" or not long.any() or long.mean() > 0.1:
             return records
         message = f"{long.sum():,} readings that each span several steps were spread evenly over them, as estimates."
         findings.append(Finding(code="long_periods_spread", message=message))
         return _spread(records, np.where(long, steps, 1), step)
+
+
+def _even_periods(records: Records, starts: IntArray, lengths: IntArray, findings: list[Finding]) -> Records:
+    """Spread billing periods that keep to no step over their days. On a grid, some would be lost or filled again."""
+    ends = starts + lengths
+    names_last_day = np.isin(ends + DAY_SECONDS, starts).sum() > np.isin(ends, starts).sum()
+    days = np.rint(lengths / DAY_SECONDS).astype(np.int64) + names_last_day
+    are_bills = days.min() > 0 and days.max() <= _LONGEST_BILL_DAYS
+    overlap_throughout = days.sum() * DAY_SECONDS > 2 * (ends.max() - starts.min())
+    if not are_bills or overlap_throughout or clock.keep_to_a_step(starts, days * DAY_SECONDS):
+        return records
+    message = "The periods keep to no regular step, so each reading was spread evenly over its days, as estimates."
+    findings.append(Finding(code="long_periods_spread", message=message))
+    return _spread(records, days, DAY_SECONDS)
 
 
 def _spread(records: Records, counts: IntArray, step: int) -> Records:
