@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridseer.errors import InvalidInput
-from tests.tables.files import lines
+from gridseer.errors import InvalidInput, TooLarge
+from gridseer.tables.meters.options import MeterFileOptions
+from gridseer.tables.meters.read import Limits, stream_meters
+from tests.tables.files import as_file, lines
 from tests.tables.meters.exports import assert_readings, read
 
 ZONE = "Europe/Lisbon"
@@ -119,3 +121,10 @@ def test_uneven_billing_periods_are_spread_over_their_days(lengths, names_last_d
 def test_even_billing_periods_stay_as_they_are(step):
     edges = pd.date_range("2020-01-01", periods=25, freq=step)
     assert_readings(*read(bills(edges, 1)).readings, edges[:-1], 10 * (edges[1:] - edges[:-1]).days)
+
+
+def test_the_days_of_spread_periods_count_towards_the_limit():
+    file = as_file(bills(pd.to_datetime(["2025-01-01", "2025-02-01", "2025-04-01", "2025-05-01"]), 1))
+    opened = stream_meters(file, MeterFileOptions(), "interval", None, Limits(readings=100))
+    with opened as (meters, _), pytest.raises(TooLarge, match="more than 100 readings"):
+        list(meters)

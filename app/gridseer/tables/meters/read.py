@@ -37,6 +37,10 @@ class Limits:
     readings: int = 5_000_000
     remedy: str = "Send it to /v1/impute/jobs, or split it."
 
+    def check_readings(self, count: int) -> None:
+        if count > self.readings:
+            raise TooLarge(f"The file has more than {self.readings:,} readings. {self.remedy}", "too_many_readings")
+
 
 @dataclass(frozen=True)
 class MeterFile:
@@ -73,10 +77,7 @@ def stream_meters(
         for records in _scan(source, options, kind, book, limits):
             store.add(records)
             seen.add(records)
-            if store.total > limits.readings:
-                raise TooLarge(
-                    f"The file has more than {limits.readings:,} readings. {limits.remedy}", "too_many_readings"
-                )
+            limits.check_readings(store.total)
             on_batch()
         if not store.total:
             raise InvalidInput(
@@ -86,7 +87,16 @@ def stream_meters(
         wanted = _wanted_channels(book, kind, bool(options.value_columns))
         decoder = _settle(book, seen, options, kind, timezone)
         meters = (records[wanted[records["channel"]]] for records in store.by_meter())
-        yield (decoder.readings(records) for records in meters if len(records)), book.findings
+        yield _counted((decoder.readings(records) for records in meters if len(records)), limits), book.findings
+
+
+def _counted(meters: Iterator[list[Readings]], limits: Limits) -> Iterator[list[Readings]]:
+    """A row that is spread over its steps becomes many readings."""
+    count = 0
+    for channels in meters:
+        count += sum(len(channel.values) for channel in channels)
+        limits.check_readings(count)
+        yield channels
 
 
 def _scan(
