@@ -18,6 +18,7 @@ from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.prices import Prices
 from gridseer.project_cost.schema import LARGEST_NUMBER, Kind, Schema, as_years, calendar_years, check_costs
 from gridseer.project_cost.screening import DISTINCT_SHARE, IDENTIFIER, find_year_column, screen_inputs
+from gridseer.project_cost.subtotals import find_total_rows
 
 LEAST_PROJECTS, LEAST_DISTINCT_PROJECTS, MOST_PROJECTS = 20, 10, 50_000
 # Projects that agree on a number with this many values are the same project, even if their costs differ.
@@ -27,7 +28,7 @@ MOST_NAME_CHARACTERS = 120
 
 @dataclass(frozen=True)
 class Projects:
-    """The rows that have a cost. Columns are sorted by name, so their order in the table never matters."""
+    """The rows that have a cost of their own. Columns are sorted by name, so their order in the table never matters."""
 
     target: str
     schema: Schema
@@ -66,14 +67,14 @@ class Projects:
 
 def read_projects(table: Table, options: CostOptions) -> Projects:
     target = table.find(options.target)
-    frame = table.frame[_priced_rows(table, target)]
+    frame, findings = _project_rows(table, target)
     offered = _offered_columns(table, options, target)
     year_column = table.find(options.year_column) if options.year_column else None
     year_column = year_column or find_year_column(frame, sorted(set(frame.columns) - {target}))
     years = _years(table, year_column, target)[frame.index]
     prices = _prices(options, years)
     costs = frame[target].to_numpy(float)
-    log_costs, findings = np.log(costs), _dropped_rows(table, frame, target)
+    log_costs = np.log(costs)
     if prices and (options.price_index or options.escalation_rate is not None):
         log_costs = log_costs - _log_levels(table, prices, str(year_column), years, frame.index)
         offered = [name for name in offered if name != year_column or options.features]
@@ -98,7 +99,27 @@ def read_projects(table: Table, options: CostOptions) -> Projects:
     return _learnable(projects)
 
 
-def _priced_rows(table: Table, target: str) -> "pd.Series[bool]":
+def _project_rows(table: Table, target: str) -> tuple[pd.DataFrame, list[Finding]]:
+    """Leave out the rows without a cost, and those that add up others."""
+    column = _cost_column(table, target)
+    unpriced = column.index[column.isna()]
+    totals = find_total_rows(table.frame.drop(unpriced), target)
+    frame = table.frame.drop(unpriced.union(totals))
+    costs = frame[target]
+    if len(frame) < LEAST_PROJECTS:
+        rows = f"{len(frame)} rows" + ", not counting totals" * (len(totals) > 0)
+        detail = f"Column {shown(target)} has a cost in {rows}. Send at least {LEAST_PROJECTS} projects."
+        raise InvalidInput(detail, "too_few_rows")
+    if costs.max() <= costs.min() * (1 + 1e-9):
+        detail = f"Column {shown(target)} is {costs.max():g} in every row. Send projects whose costs differ."
+        raise InvalidInput(detail, "constant_target")
+    return frame, [
+        *_left_out(unpriced, "rows_without_target", "Rows without a cost", target),
+        *_left_out(totals, "total_rows", "Rows that add up other rows' costs", target),
+    ]
+
+
+def _cost_column(table: Table, target: str) -> pd.Series:
     column = table.frame[target]
     if target in table.unreadable:
         raise InvalidInput(table.unreadable[target], "bad_cell")
@@ -107,25 +128,17 @@ def _priced_rows(table: Table, target: str) -> "pd.Series[bool]":
         raise InvalidInput(
             f"{place}: {shown(str(column[row]))} is not a cost. Name a number column in `target`.", "bad_cell"
         )
-    count = int(column.count())
-    if count < LEAST_PROJECTS:
-        detail = f"Column {shown(target)} has a cost in {count} rows. Send at least {LEAST_PROJECTS} projects."
-        raise InvalidInput(detail, "too_few_rows")
-    if count > MOST_PROJECTS:
+    if column.count() > MOST_PROJECTS:
         raise TooLarge(f"The table has more than {MOST_PROJECTS:,} projects. Send the latest ones.", "too_many_rows")
     check_costs(column.to_numpy(float), target)
-    if column.max() <= column.min() * (1 + 1e-9):
-        detail = f"Column {shown(target)} is {column.max():g} in every row. Send projects whose costs differ."
-        raise InvalidInput(detail, "constant_target")
-    return column.notna()
+    return column
 
 
-def _dropped_rows(table: Table, frame: pd.DataFrame, target: str) -> list[Finding]:
-    dropped = table.frame.index.difference(frame.index)
-    if dropped.empty:
+def _left_out(rows: pd.Index, code: str, what: str, target: str) -> list[Finding]:
+    if rows.empty:
         return []
-    message = f"Rows without a cost were left out: {len(dropped):,}, the first being row {dropped[0] + 1}."
-    return [Finding(code="rows_without_target", message=message, column=target, row=int(dropped[0]) + 1)]
+    message = f"{what} were left out: {len(rows):,}, the first being row {rows[0] + 1}."
+    return [Finding(code=code, message=message, column=target, row=int(rows[0]) + 1)]
 
 
 def _offered_columns(table: Table, options: CostOptions, target: str) -> list[str]:
