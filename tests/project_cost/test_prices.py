@@ -3,7 +3,7 @@ import pytest
 
 from gridseer.errors import InvalidInput
 from gridseer.project_cost.examples import example_projects
-from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
+from gridseer.project_cost.options import CostAssessOptions, CostOptions, CostPredictOptions
 from tests.project_cost.models import PROJECT, example_model, projects_of
 
 UNDATED = {name: value for name, value in PROJECT.items() if name != "year"}
@@ -53,3 +53,8 @@ def test_a_price_year_alone_labels_the_costs_and_cannot_move_them():
     assert np.exp(projects.log_costs) == pytest.approx(projects.costs)
     with pytest.raises(InvalidInput, match="only for 2024"):
         projects.prices.log_levels(np.array([2025.0]), "`price_year`")
+
+
+def test_a_rate_in_per_cent_is_refused_with_its_fraction():
+    with pytest.raises(ValueError, match=r"For 3\.5 %, send 0\.035"):
+        CostOptions(escalation_rate=3.5)

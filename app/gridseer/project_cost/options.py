@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from gridseer.training import Options, TrainingOptions
 
@@ -46,6 +46,13 @@ class CostOptions(TrainingOptions):
         default=False,
         description="Run the bits forest's published elimination of weak clusters, as `classic` always does.",
     )
+
+    @field_validator("escalation_rate", mode="before")
+    @classmethod
+    def _is_a_fraction(cls, rate: object) -> object:
+        if isinstance(rate, int | float) and 1 <= rate < 100:
+            raise ValueError(f"{rate:g} would be {100 * rate:g} % a year. For {rate:g} %, send {rate / 100:g}.")
+        return rate
 
 
 class _AnswerOptions(Options):
