@@ -24,6 +24,7 @@ def test_a_typed_project_gets_the_apis_estimate_with_its_reasons(page, server):
     expect(page.locator(".result")).to_have_attribute("inert", "")
     press(page, "Estimate")
     assert headline(page) == pytest.approx(expected["value"], rel=1e-3)
+    expect(page.locator(".headline")).to_contain_text("in unadjusted prices")
     assert [row[0] for row in table_under(page, "What drives it")] == [one["column"] for one in expected["drivers"]]
     assert [row[0] for row in table_under(page, "Similar past")] == [one["name"] for one in expected["similar"]]
     assert_fits_a_phone(page)
