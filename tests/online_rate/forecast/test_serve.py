@@ -81,6 +81,33 @@ def test_an_outage_that_has_lasted_a_week_is_forecast_to_go_on():
     assert values(model_of_noise().forecast(rows_of(history))["forecasts"]) == pytest.approx(0.78, abs=0.01)
 
 
+@pytest.mark.parametrize("days", [1, 3, 5])
+def test_an_outage_that_is_going_on_is_named_with_both_levels(days):
+    history = noisy_fleet()
+    history.loc[130 - days :, "online_rate"] = 0.9
+    (finding,) = model_of_noise().forecast(rows_of(history))["findings"]
+    assert finding["code"] == "outage_in_progress"
+    assert "The fleet is at 90.0 %, against a usual 98.0 %" in finding["message"]
+
+
+def test_an_outage_that_has_ended_is_no_finding():
+    history = noisy_fleet()
+    history.loc[126:128, "online_rate"] = 0.9
+    assert model_of_noise().forecast(rows_of(history))["findings"] == []
+
+
+def test_a_district_in_an_outage_is_named():
+    history = FLEET.copy()
+    history.loc[history.index[-1], "online_hills"] //= 2
+    (finding,) = forecast(history)["findings"]
+    assert (finding["code"], finding["message"].split()[0]) == ("outage_in_progress", "'hills'")
+
+
+def test_a_district_that_the_history_lacks_is_named():
+    (finding,) = forecast(FLEET.drop(columns=["expected_hills", "online_hills"]))["findings"]
+    assert (finding["code"], finding["message"].split()[0]) == ("district_left_out", "'hills'")
+
+
 def test_the_half_collected_day_is_left_out_whatever_it_holds():
     today = pd.concat([FLEET[-1:].assign(date="2025-06-05", online_rate=rate) for rate in (0.31, 55)])
     answer = forecast(pd.concat([FLEET, today]), as_of="2025-06-05")
@@ -99,6 +126,8 @@ def test_a_history_of_the_needed_columns_alone_forecasts_the_fleet():
     [
         (FLEET[-5:], {}, "short_history", "too short: 5"),
         (FLEET[:0], {}, "short_history", "too short: 0"),
+        (pd.concat([FLEET, FLEET[-1:].assign(date="2052-06-05")]), {}, "short_history", "up to 2052-06-05"),
+        (FLEET, {"as_of": "2024-06-05"}, "short_history", "no day before `as_of`, 2024-06-05"),
         (None, {"as_of": "0001-01-01"}, "short_history", "too short"),
         (None, {"as_of": "9999-12-31"}, "stale_history", "2025-06-04"),
         (FLEET, {"as_of": "2025-06-20"}, "stale_history", "16 days"),

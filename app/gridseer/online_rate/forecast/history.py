@@ -61,6 +61,9 @@ def _before(table: Table, layout: Layout, options: ForecastOptions) -> tuple[Tab
     late = read_days(table, layout.date) >= np.datetime64(options.as_of or "NaT", "D")
     if not late.any():
         return table, []
+    if late.all():
+        detail = f"`history` has no day before `as_of`, {options.as_of}. Correct `as_of`, or send the days before it."
+        raise InvalidInput(detail, "short_history")
     frame = table.frame.copy()
     frame.loc[late, [name for name in frame.columns if name != table.find(layout.date)]] = None
     message = f"The rows from {options.as_of} on were left out, since that day is still being collected."
@@ -74,7 +77,7 @@ def up_to_origin(fleet: Fleet, options: ForecastOptions) -> Fleet:
         days = days[whole.dates(days) < np.datetime64(options.as_of)]
     in_window = int(np.count_nonzero(days > days.max(initial=0) - WINDOW_DAYS))
     if in_window < FEWEST_HISTORY_DAYS:
-        raise _too_short(in_window)
+        raise _too_short(in_window, *whole.iso_dates(days[-1:]))
     origin = (whole.first_day + days[-1]).item()
     if options.as_of and (age := (options.as_of - origin).days) > options.max_age_days:
         raise InvalidInput(
@@ -86,9 +89,11 @@ def up_to_origin(fleet: Fleet, options: ForecastOptions) -> Fleet:
     return Fleet(whole.between(start, stop), fleet.districts and fleet.districts.between(start, stop), fleet.findings)
 
 
-def _too_short(days: int) -> InvalidInput:
+def _too_short(days: int, last_day: str | None = None) -> InvalidInput:
+    """The last day is named because a mistyped date far ahead makes a long history look short."""
+    ending = f", up to {last_day}," if last_day else ""
     return InvalidInput(
-        f"The history is too short: {days} of its last {WINDOW_DAYS} days have a rate, and a forecast needs "
+        f"The history is too short: {days} of its last {WINDOW_DAYS} days{ending} have a rate, and a forecast needs "
         f"{FEWEST_HISTORY_DAYS}. Send the last 120 days in `history`.",
         "short_history",
     )

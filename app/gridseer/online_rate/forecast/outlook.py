@@ -5,9 +5,11 @@ from typing import Any, Literal
 import numpy as np
 
 from gridseer.arrays import FloatArray
+from gridseer.findings import Finding
 from gridseer.online_rate.answers import DayForecast, Outlook, RecentCause
 from gridseer.online_rate.daily.panel import Panel, known_median
 from gridseer.online_rate.forecast.forecaster import Forecaster
+from gridseer.online_rate.forecast.outages import find_outages
 from gridseer.online_rate.forecast.recent import look_back
 
 RECENT_DAYS = 3
@@ -25,14 +27,14 @@ class Outlooks:
 
     def forecast(
         self, panel: Panel, sizes: FloatArray, thresholds: dict[int, float | None], days: int, level: float
-    ) -> list[Outlook]:
-        """Return an outlook for each series that `thresholds` lists, in its order."""
+    ) -> tuple[list[Outlook], list[Finding]]:
+        """Return an outlook for each series that `thresholds` lists, in its order, and a finding for each outage."""
         origin, series = len(panel.rates) - 1, np.array(list(thresholds))
         recent = look_back(panel, np.full(len(series), origin), series)
         points, spread = self.forecaster.points(panel, recent), self.forecaster.spread
         quantiles = spread.quantiles(points, recent, [0.5, (1 - level) / 2, (1 + level) / 2])[..., :days]
         dates = panel.iso_dates(origin + np.arange(1, days + 1))
-        outlooks = []
+        outlooks, outages = [], find_outages(panel, recent, spread)
         for row, (place, threshold) in enumerate(thresholds.items()):
             outlook = self._outlook(dates, quantiles[:, row], float(sizes[place]))
             outlook["causes"] = self._causes(panel, place)
@@ -43,7 +45,11 @@ class Outlooks:
                 for day, chance in zip(outlook["forecasts"], daily.round(4).tolist(), strict=True):
                     day["breach_probability"] = chance
             outlooks.append(outlook)
-        return outlooks
+        (day_of_origin,) = panel.iso_dates(np.array([origin]))
+        return outlooks, [
+            outage.finding("The fleet" if self._scope == "fleet" else repr(panel.names[series[row]]), day_of_origin)
+            for row, outage in outages.items()
+        ]
 
     def _outlook(self, dates: list[str], quantiles: FloatArray, size: float) -> Outlook:
         days = zip(dates, *(quantiles * self._full).round(8).tolist(), strict=True)

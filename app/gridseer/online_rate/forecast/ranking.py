@@ -60,6 +60,17 @@ def active_districts(panel: Panel) -> tuple[list[int], list[Finding]]:
     return active, findings
 
 
+def absent_districts(history: Panel, trained: Panel) -> list[Finding]:
+    """Name the districts that were reporting when the model was trained, and that the history doesn't mention."""
+    sent = set(map(column_key, history.names))
+    reporting = (trained.names[place] for place in active_districts(trained)[0])
+    return [
+        Finding(code="district_left_out", message=f"{name!r} has no forecast: `history` has nothing about it.")
+        for name in reporting
+        if column_key(name) not in sent
+    ]
+
+
 def ranked(
     panel: Panel, outlooks: dict[int, Outlook], fleet_causes: list[RecentCause] | None, full: float
 ) -> list[DistrictForecast]:

@@ -12,7 +12,13 @@ from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.daily.read import Fleet
 from gridseer.online_rate.forecast.history import read_history, up_to_origin
 from gridseer.online_rate.forecast.outlook import Outlooks
-from gridseer.online_rate.forecast.ranking import active_districts, fleet_threshold, ranked, thresholds_by_name
+from gridseer.online_rate.forecast.ranking import (
+    absent_districts,
+    active_districts,
+    fleet_threshold,
+    ranked,
+    thresholds_by_name,
+)
 from gridseer.online_rate.options import EVERY_OTHER, ForecastOptions
 from gridseer.online_rate.rates import FULL
 
@@ -49,9 +55,9 @@ class FleetForecaster:
         known = [panel.names for panel in (fleet.districts, self._last_days.districts) if panel]
         thresholds = thresholds_by_name(options, sorted({name for names in known for name in names}))
         target = fleet_threshold(thresholds, fleet.districts)
-        (outlook,) = self._whole.forecast(fleet.whole, _fleet_size(fleet), {0: target}, days, options.level)
+        (outlook,), outages = self._whole.forecast(fleet.whole, _fleet_size(fleet), {0: target}, days, options.level)
         districts, district_findings = self._rank(fleet.districts, outlook, thresholds, days, options.level)
-        return Forecast(origin=origin, **outlook, districts=districts, findings=findings + district_findings)
+        return Forecast(origin=origin, **outlook, districts=districts, findings=findings + outages + district_findings)
 
     def _read(self, history: RawRows | None, options: ForecastOptions) -> Fleet:
         if history is None:
@@ -67,18 +73,17 @@ class FleetForecaster:
             message = "The history has none of the districts' columns, so only the whole fleet is forecast."
             return [], [Finding(code="no_district_forecast", message=message)]
         active, findings = active_districts(panel)
+        findings += absent_districts(panel, self._districts.last_days)
         if not active:
             return [], findings
         targets = {place: thresholds.get(panel.names[place], thresholds.get(EVERY_OTHER)) for place in active}
         if thresholds and None in targets.values():
             message = "Districts without a threshold have no probability and are ranked last. Give them one with `*`."
             findings.append(Finding(code="no_threshold", message=message))
-        outlooks = dict(
-            zip(active, self._districts.forecast(panel, panel.known_sizes[-1], targets, days, level), strict=True)
-        )
-        return ranked(
-            panel, outlooks, fleet["causes"] if self._layout.paired else None, FULL[self._layout.scale]
-        ), findings
+        outlooks, outages = self._districts.forecast(panel, panel.known_sizes[-1], targets, days, level)
+        by_place = dict(zip(active, outlooks, strict=True))
+        fleet_causes = fleet["causes"] if self._layout.paired else None
+        return ranked(panel, by_place, fleet_causes, FULL[self._layout.scale]), findings + outages
 
 
 def _fleet_size(fleet: Fleet) -> FloatArray:
