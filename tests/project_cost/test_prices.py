@@ -55,6 +55,7 @@ def test_a_price_year_alone_labels_the_costs_and_cannot_move_them():
         projects.prices.log_levels(np.array([2025.0]), "`price_year`")
 
 
-def test_a_rate_in_per_cent_is_refused_with_its_fraction():
-    with pytest.raises(ValueError, match=r"For 3\.5 %, send 0\.035"):
-        CostOptions(escalation_rate=3.5)
+@pytest.mark.parametrize("rate", [3.5, "3.5", "3.5 %"])
+def test_a_rate_in_per_cent_is_refused_with_its_fraction(rate):
+    with pytest.raises(ValueError, match=r"For 3\.5 % a year, send 0\.035"):
+        CostOptions(escalation_rate=rate)

@@ -50,8 +50,12 @@ class CostOptions(TrainingOptions):
     @field_validator("escalation_rate", mode="before")
     @classmethod
     def _is_a_fraction(cls, rate: object) -> object:
-        if isinstance(rate, int | float) and 1 <= rate < 100:
-            raise ValueError(f"{rate:g} would be {100 * rate:g} % a year. For {rate:g} %, send {rate / 100:g}.")
+        try:
+            number = float(str(rate).removesuffix("%"))  # forms and the command line send text
+        except ValueError:
+            return rate
+        if 1 <= number < 100:
+            raise ValueError(f"The rate is a fraction. For {number:g} % a year, send {number / 100:g}.")
         return rate
 
 
