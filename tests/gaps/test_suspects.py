@@ -87,10 +87,12 @@ def test_a_gap_in_an_empty_home_gets_no_energy():
     assert not fill(without(values, slice(600, 650))).values[600:650].any()
 
 
-def test_a_reading_that_holds_the_gap_before_it_is_pointed_out():
+def test_a_reading_that_holds_the_gap_before_it_counts_once():
     values = office()
     values[700] = values[650:701].sum()
-    assert "possible_catch_up" in codes(fill(without(values, slice(650, 700))))
+    filled = fill(without(values, slice(650, 700)))
+    assert "possible_catch_up" in codes(filled)
+    assert filled.values.sum() == pytest.approx(office().sum())
 
 
 @pytest.mark.parametrize("start", [0, 5000])

@@ -58,7 +58,10 @@ def fill_intervals(
         fills[~sharing] = fills[~sharing].round(options.decimals)
     findings = totals.reconcile(fills, bounds, sharing, grid, exports, options.decimals)
     fills[~wanted] = np.nan
-    findings += _catch_ups(grid, fills, wanted, flags, load) if options.kind == "interval" else []
+    caught_up = _caught_up(grid, fills, wanted & ~totals.covered & (options.kind == "interval"), flags, load)
+    findings += [_catch_up_finding(grid, end, flags[end] == Flag.SPIKE) for end in caught_up.ends]
+    doubled = caught_up.mask(len(wanted))
+    fills[doubled], bounds[0, doubled], estimates.methods[doubled] = 0, 0, Method.LINEAR
     is_last_spike = after_last(trusted) & (flags == Flag.SPIKE)
     repair = Repair(
         fills=fills + 0.0,
@@ -94,24 +97,27 @@ def _inside_zero_runs(wanted: BoolArray, flags: CodeArray) -> BoolArray:
     return gaps.where(beside[gaps.starts] & beside[gaps.ends + 1]).mask(len(wanted))
 
 
-def _catch_ups(grid: Grid, fills: FloatArray, wanted: BoolArray, flags: CodeArray, load: FloatArray) -> list[Finding]:
-    """Point out a reading that is out of line, and about as large as the energy of the gap before it."""
+def _caught_up(grid: Grid, fills: FloatArray, wanted: BoolArray, flags: CodeArray, load: FloatArray) -> Runs:
+    """Return the gaps whose closing reading stays as read, is out of line, and is about as large as their energy."""
     gaps = Runs.of(wanted & np.isnan(grid.values))
-    gaps = gaps.where(~np.r_[wanted, True][gaps.ends])
+    gaps = gaps.where(~np.r_[wanted | np.isnan(grid.values), True][gaps.ends])
     others = np.delete(load, gaps.ends)
     others = others[~np.isnan(others)]
     is_spike, closing = flags[gaps.ends] == Flag.SPIKE, grid.values[gaps.ends]
     stands_out = closing > CATCH_UP_LEAP * (others.max() if len(others) >= FEWEST_FOR_SPIKES else np.inf)
     gaps = gaps.where(is_spike | (stands_out & (gaps.lengths > 1)))
-    findings = []
-    for start, end in zip(gaps.starts, gaps.ends, strict=True):
+    matches = np.zeros(len(gaps.starts), bool)
+    for at, (start, end) in enumerate(zip(gaps.starts, gaps.ends, strict=True)):
         # A reading that was trusted has lifted the fills before it, so the meter's mean is the other yardstick.
         energies = fills[start:end].sum(), others.mean() * (end - start + 1) if others.size else 0
-        if any(energy / 2 < grid.values[end] < energy * 2 for energy in energies):
-            remedy = "Set" if flags[end] == Flag.SPIKE else "Mark it `suspect` in `quality` and set"
-            message = (
-                f"The reading of {grid.values[end]:.10g} is about the energy of the gap before it, which it may "
-                f"already hold. {remedy} `replace_suspect` so that it isn't counted twice."
-            )
-            findings.append(Finding(code="possible_catch_up", message=message, at=grid.axis.iso(end)))
-    return findings
+        matches[at] = any(energy / 2 < grid.values[end] < energy * 2 for energy in energies)
+    return gaps.where(matches)
+
+
+def _catch_up_finding(grid: Grid, index: int, is_spike: bool) -> Finding:
+    remedy = "set" if is_spike else "mark it `suspect` in `quality` and set"
+    message = (
+        f"The reading of {grid.values[index]:.10g} is about the energy of the gap before it, so the gap was filled "
+        f"with zeros and that energy counts once. To estimate the gap and the reading, {remedy} `replace_suspect`."
+    )
+    return Finding(code="possible_catch_up", message=message, at=grid.axis.iso(index))
