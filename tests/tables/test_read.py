@@ -81,6 +81,8 @@ def test_a_file_gives_the_same_table_as_its_rows_in_json(form):
         ("Größe,Maß", "utf-16-le"),
         ("撩夫浆钵,x", "utf-8"),
         ("area m²,£ cost", "utf-8"),
+        ("Zählerstand,Größe", "cp1252"),
+        ("日期,值", "gb18030"),
     ],
 )
 def test_encodings(header, encoding):
@@ -182,3 +184,8 @@ def test_any_text_is_read_or_refused(text):
         assert refusal.code != InvalidInput.code
     else:
         assert len(table.to_rows()) == len(table.frame) > 0
+
+
+def test_a_groups_subtotal_is_no_record_but_a_project_named_like_one_is():
+    rows = ["A,110,1,10", "B,220,2,20", "North Total,,,30", "Rebuild in total,220,1,5"]
+    assert read(lines("project,kv,circuits,km", rows)).frame["km"].tolist() == [10, 20, 5]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-import chardet
+import charset_normalizer
 import pandas as pd
 
 from gridseer.columns.options import ReadOptions
@@ -17,7 +17,7 @@ from gridseer.findings import Finding
 from gridseer.tables.grid import BATCH_CELLS, Grid, check_bytes, check_columns, empty_file
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ","}
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 4 * 2**20
 _SAMPLE_ROWS = 600
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -27,8 +27,17 @@ _MARKUP = re.compile(r"\s*(<[?!]|<html|<table|<feed|[\[{]\s*[\[{\"]|%PDF)", re.I
 
 def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> Grid:
     sample = source.read(_SAMPLE_BYTES)
-    encoding = options.encoding or _encoding_of(sample)
-    head = sample.decode(encoding, "replace")  # the sample may end inside a character; the real reading is strict
+    if len(sample) == _SAMPLE_BYTES:  # end on a whole character; a UTF-16 line feed is two bytes
+        sample += source.readline(_SAMPLE_BYTES)
+        sample += b"\0" * (len(sample) % 2)
+    matches = charset_normalizer.from_bytes(
+        sample, threshold=2, cp_isolation=[options.encoding] if options.encoding else _ENCODINGS
+    )
+    # The likeliest comes first, but other text is next to never valid UTF-8 by chance.
+    decoded = min(matches, key=lambda match: match.encoding != "utf_8" or "\0" in str(match), default=None)
+    if decoded is None:
+        raise _not_text()
+    head, encoding = str(decoded), decoded.encoding
     if not head.strip():
         raise empty_file()
     if _MARKUP.match(head):
@@ -38,19 +47,12 @@ def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> G
     field_counts = [len(row) for row in _split(lines, separator)]
     check_columns(max(field_counts))
     findings = []
-    if not options.encoding and not encoding.lower().startswith("utf"):
+    if not options.encoding and not encoding.startswith("utf"):
         message = f"The text was read as {encoding}. Set `encoding` if its letters look wrong."
         findings.append(Finding(code="encoding_guessed", message=message))
     source.seek(0)
     text = _CheckedText(source, encoding, max_bytes)
     return Grid(_batches(text, separator, max(field_counts)), findings, separator, field_counts)
-
-
-def _encoding_of(sample: bytes) -> str:
-    encoding = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise _not_text()
-    return "utf-8" if encoding == "ascii" else encoding  # the rest of a long file may go beyond ASCII
 
 
 class _CheckedText(io.TextIOBase):

@@ -24,6 +24,7 @@ TOTAL_LABEL = re.compile(
     r"|合 ?计|总 ?计|小 ?计|汇总)(?: ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
+_GROUP_TOTAL_LABEL = re.compile(rf".{{1,100}} {TOTAL_LABEL.pattern}", re.IGNORECASE)
 _AVERAGE_LABEL = re.compile(r"(?:average|mean|平均值?) ?:?", re.IGNORECASE)
 _MAX_COLUMNS_SUMMED = 15
 _NOTE = re.compile(r"# |\*|[-=_`]{3}|(?:notes?|sources?|注|备注|说明) ?:", re.IGNORECASE)
@@ -85,7 +86,9 @@ def _other_row(cells: list[object], filled: list[object], header: Header, below_
         return "a note"
     if first in header.written and list(map(text_of, cells)) == header.written:
         return "a repeat of the header"
-    labelled = any(isinstance(cell, str) and TOTAL_LABEL.fullmatch(cell.strip()) for cell in filled[:2])
+    # A spreadsheet's subtotal reads "North Total", and leaves empty the columns that it doesn't sum.
+    labels = [TOTAL_LABEL, _GROUP_TOTAL_LABEL] if 2 * len(filled) <= len(cells) + 1 else [TOTAL_LABEL]
+    labelled = any(isinstance(cell, str) and label.fullmatch(cell.strip()) for cell in filled[:2] for label in labels)
     # A record may well have "Total" as its scope, but it has other words or a date beside that.
     if labelled and sum(content_of(cell) in (Content.TEXT, Content.STAMP) for cell in filled) == 1:
         return "a total"
