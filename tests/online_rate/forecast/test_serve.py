@@ -85,7 +85,9 @@ def test_an_outage_that_has_lasted_a_week_is_forecast_to_go_on():
 def test_an_outage_that_is_going_on_is_named_with_both_levels(days):
     history = noisy_fleet()
     history.loc[130 - days :, "online_rate"] = 0.9
-    (finding,) = model_of_noise().forecast(rows_of(history))["findings"]
+    answer = model_of_noise().forecast(rows_of(history))
+    assert all(day["lower"] < 0.9 and day["upper"] > 0.98 for day in answer["forecasts"])
+    (finding,) = answer["findings"]
     assert finding["code"] == "outage_in_progress"
     assert "The fleet is at 90.0 %, against a usual 98.0 %" in finding["message"]
 

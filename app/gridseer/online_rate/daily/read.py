@@ -41,13 +41,14 @@ def read_fleet(table: Table, layout: Layout) -> Fleet:
     if layout.group:
         districts, total_findings = without_total(panel)
         return Fleet(whole_fleet(districts), districts, findings + total_findings)
-    return Fleet(panel, _read_pairs(table, layout, grid, panel), findings)
+    paired, pair_findings = _read_pairs(table, layout, grid, panel)
+    return Fleet(panel, paired, findings + pair_findings)
 
 
-def _read_pairs(table: Table, layout: Layout, grid: Grid, whole: Panel) -> Panel | None:
+def _read_pairs(table: Table, layout: Layout, grid: Grid, whole: Panel) -> tuple[Panel | None, list[Finding]]:
     pairs = count_pairs(table.frame.columns, table.find(layout.target)) if layout.paired else {}
     if not pairs:
-        return None
+        return None, []
     grid.check_size(len(pairs), len(layout.causes) + len(layout.paired_causes))
     by_key = {column_key(column): column for column in table.frame.columns}
 
@@ -57,4 +58,13 @@ def _read_pairs(table: Table, layout: Layout, grid: Grid, whole: Panel) -> Panel
         return np.hstack([grid.place(read_counts(table, name), name) if name else unknown for name in columns])
 
     own = {stem: counts(stem) for stem in layout.paired_causes}
-    return paired_districts(whole, list(pairs), counts("expected"), counts("online"), own)
+    names, expected, online = list(pairs), counts("expected"), counts("online")
+    findings = [
+        Finding(
+            code="more_online_than_expected",
+            message=f"District {name!r} has more meters online than expected on {days} day(s), read as 100 %.",
+        )
+        for name, days in zip(names, (online > expected).sum(axis=0).tolist(), strict=True)
+        if days
+    ]
+    return paired_districts(whole, names, expected, online, own), findings

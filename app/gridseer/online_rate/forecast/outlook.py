@@ -36,12 +36,19 @@ class Outlooks:
         dates = panel.iso_dates(origin + np.arange(1, days + 1))
         outlooks, outages = [], find_outages(panel, recent, spread)
         for row, (place, threshold) in enumerate(thresholds.items()):
+            courses = points[[row]]
+            if outage := outages.get(row):
+                # It may go on, fade as forecast, or end tonight, and nothing tells which.
+                courses = np.vstack([courses, *(np.full_like(courses, rate) for rate in (outage.latest, outage.usual))])
+                bounds = spread.quantiles(courses, recent[np.full(3, row)], [(1 - level) / 2, (1 + level) / 2])
+                quantiles[1:, row] = bounds[0].min(axis=0)[:days], bounds[1].max(axis=0)[:days]
             outlook = self._outlook(dates, quantiles[:, row], float(sizes[place]))
             outlook["causes"] = self._causes(panel, place)
             if threshold is not None:
-                daily, any_day = spread.breach(points[[row]], recent[row : row + 1], threshold, days)
+                chances = [spread.breach(course[None], recent[row : row + 1], threshold, days) for course in courses]
+                daily, any_day = (np.maximum(np.mean(part, axis=0), part[0]) for part in zip(*chances, strict=True))
                 outlook["threshold"] = round(threshold * self._full, 10)
-                outlook["breach_probability"] = round(any_day, 4)
+                outlook["breach_probability"] = round(float(any_day), 4)
                 for day, chance in zip(outlook["forecasts"], daily.round(4).tolist(), strict=True):
                     day["breach_probability"] = chance
             outlooks.append(outlook)
