@@ -40,7 +40,7 @@ def test_a_file_trains_the_same_model_as_its_rows_in_any_column_order(client):
         ({"rows": None, "dataset": "absent"}, 404, ["absent"]),
         ({"rows": None, "dataset": "demo-projects", "decimal": "comma"}, 422, ["decimal"]),
         ({"tunner": "de"}, 422, ["tunner", "no such field"]),
-        ({"model": "../lines"}, 422, ["model"]),
+        ({"model": "../lines"}, 422, ["model", "letters"]),
         ({"model": "demo-rate"}, 409, ["online-rate"]),
     ],
 )

@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 
 from gridseer import errors
 from gridseer.errors import GridseerError, InvalidInput
+from gridseer.registry.names import PATTERN_RULES
 from gridseer.storage.failures import STORE_FAILURES, as_refusal
 
 PROBLEM_JSON = "application/problem+json"
@@ -79,11 +80,16 @@ def _describe(fault: Mapping[str, Any], location: Sequence[int | str]) -> str:
     if not location and (fault["type"] == "missing" or isinstance(fault.get("input"), bytes)):
         return "The body must be a JSON object, sent with the header 'Content-Type: application/json'."
     message = REMEDIES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    if fault["type"] == "string_pattern_mismatch":
+        message = PATTERN_RULES.get(fault["ctx"]["pattern"], message)
     return f"{_place(location)}: {message.rstrip('.')}."
 
 
 def invalid_fields(error: RequestValidationError | ValidationError) -> InvalidInput:
     faults = error.errors()
+    # A field of several types gets a fault for each; that it isn't of the other types says nothing.
+    telling = {_place(fault["loc"]) for fault in faults if not fault["type"].endswith("_type")}
+    faults = [fault for fault in faults if not fault["type"].endswith("_type") or _place(fault["loc"]) not in telling]
     skipped = int(isinstance(error, RequestValidationError))  # its locations begin with "body" or "query"
     sentences = [_describe(fault, fault["loc"][skipped:]) for fault in faults[:MAX_FAULTS_SHOWN]]
     more = f" There are {len(faults) - MAX_FAULTS_SHOWN} more faults." if len(faults) > MAX_FAULTS_SHOWN else ""

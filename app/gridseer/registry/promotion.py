@@ -18,7 +18,7 @@ def harms(new: Summary, current: Summary) -> list[str]:
     """Return each way in which callers of the current version would suffer from the new one."""
     found = []
     if needed := sorted(set(new["inputs"]) - set(current["inputs"])):
-        found.append(f"it needs other columns ({', '.join(needed)})")
+        found.append(f"it needs other columns ({', '.join(needed)}), which `features` can rule out")
     if lost := sorted(set(current["serves"]) - set(new["serves"])):
         found.append(f"it no longer serves {', '.join(lost[:10])}")
     if new["target"] != current["target"]:

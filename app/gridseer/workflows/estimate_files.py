@@ -37,22 +37,28 @@ def _as_text(cell: Any) -> Any:
 
 
 def _added_columns(answer: Mapping[str, Any], items: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    names = dict.fromkeys(name for item in items for name in item)
+    names = dict.fromkeys(name for item in items for name in item if name != "flags")
     columns = {COLUMN_NAMES.get(name, name): [_as_text(item.get(name)) for item in items] for name in names}
     # What holds for the whole answer, such as the version and the unit, goes on each row, so that it travels.
     columns |= {name: [cell] * len(items) for name, cell in answer.items() if isinstance(cell, str | int | float)}
-    codes: defaultdict[int, dict[str, None]] = defaultdict(dict)
+    codes: defaultdict[int, list[str]] = defaultdict(list)
     for finding in answer["findings"]:
-        codes[finding.get("row", 0)][finding["code"]] = None
-    return columns | {"finding": [" ".join(codes[row + 1]) for row in range(len(items))]}
+        codes[finding.get("row", 0)].append(finding["code"])
+    # Findings are cut short in a long table, where a row's own flags are not.
+    noted = (dict.fromkeys(item.get("flags") or codes[row]) for row, item in enumerate(items, 1))
+    return columns | {"finding": [" ".join(row_codes) for row_codes in noted]}
 
 
 def _total(answer: Mapping[str, Any]) -> list[Finding]:
     """Give a total as a finding: as a last row, it would be summed with the others."""
     if not (total := answer.get("total")):
         return []
-    figures = "{value:,.2f} (from {lower:,.2f} to {upper:,.2f}; price year: {price_year})".format_map(total)
-    return [Finding(code="total", message=f"All the projects together cost {figures}.")]
+    message = (
+        "All the projects together cost {value:,.2f}{unit}, with bounds of {lower:,.2f} to {upper:,.2f} and a mean of "
+        "{mean:,.2f}. Price year: {price_year}."
+    )
+    unit = f" {total['unit']}" if "unit" in total else ""
+    return [Finding(code="total", message=message.format_map({**total, "unit": unit}))]
 
 
 def estimate_file(services: Services, job: RowJob, source: IO[bytes], options: ReadOptions) -> EstimatedFile:
