@@ -36,10 +36,10 @@ class ErrorCurve:
 
     def bounds(self, level: float) -> FloatArray:
         """Return the two errors between which `level` of all errors fall."""
-        return np.interp(np.array([1 - level, 1 + level]) / 2, PROBABILITIES, self.quantiles)
+        return np.asarray(np.interp([(1 - level) / 2, (1 + level) / 2], PROBABILITIES, self.quantiles))
 
     def share_below(self, errors: FloatArray) -> FloatArray:
-        return np.interp(errors, self.quantiles, PROBABILITIES)
+        return np.asarray(np.interp(errors, self.quantiles, PROBABILITIES))
 
     def at_scores(self, scores: FloatArray) -> FloatArray:
         """Turn standard normal draws into errors."""

@@ -50,4 +50,6 @@ def _clock_change(channels: list[Readings], timezone: str | None) -> list[Findin
     stamps = [one.timestamps[~np.isnan(one.values)] for one in channels if one.utc_offset_seconds is None]
     if timezone or not stamps:
         return []
-    return check_skipped_hour(np.unique(np.concatenate(stamps).astype("datetime64[s]").astype(np.int64)))
+    return check_skipped_hour(
+        np.unique(np.concatenate(stamps).astype("datetime64[s]").astype(np.int64)), numbered=False
+    )
