@@ -18,7 +18,7 @@ def try_out(page, path, operation):  # noqa: F811
     block.get_by_role("button", name="Try it out").click()
     if "multipart/form-data" in operation.get("requestBody", {}).get("content", {}):
         name = next(name for word, name in FILES.items() if word in path)
-        block.locator("input[type=file]").set_input_files(EXAMPLES / name)
+        block.locator("input[type=file]").first.set_input_files(EXAMPLES / name)
     block.get_by_role("button", name="Execute").click()
     status = block.locator(".live-responses-table tbody .response-col_status").first
     assert status.inner_text().startswith("2"), (path, block.locator(".live-responses-table").inner_text()[:1000])
