@@ -31,6 +31,9 @@ def fields(**values: Any) -> dict[str, Any]:
 
 
 def configure_logging(level: str) -> None:
+    # Every request is logged, and no line shows these; the logging HOWTO gives this way to skip collecting them.
+    logging._srcfile = None
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
