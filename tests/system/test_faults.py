@@ -28,6 +28,16 @@ def assert_one_whole_version(server, job, name):
     wait_until(lambda: len(artifacts(server.data_dir, name)) == 1, what="leftovers to be removed")
 
 
+def kill_during_fit(server, victim):
+    fit = frozen_fit(server)
+    if victim == "fit":
+        fit.kill()
+    else:
+        fit.parent().parent().kill()
+        fit.resume()
+    wait_until(lambda: has_ended(fit), what="the fit to end")
+
+
 def test_cancelling_ends_the_fit_and_leaves_no_version(server, client):
     name = unique_name()
     running = submit_slow(client, name)
@@ -57,23 +67,16 @@ def test_a_full_queue_refuses_and_trainings_of_one_name_get_a_number_each(server
 def test_a_job_outlives_the_process_that_runs_it(server, client, victim):
     name = unique_name()
     job = submit_slow(client, name)
-    fit = frozen_fit(server)
-    if victim == "fit":
-        fit.kill()
-    else:
-        fit.parent().parent().kill()
-        fit.resume()
-        wait_until(lambda: has_ended(fit), what="the fit to follow its worker")
+    kill_during_fit(server, victim)
     assert_one_whole_version(server, job, name)
 
 
-def test_a_job_whose_process_always_dies_fails_and_leaves_nothing(server, client):
+@pytest.mark.parametrize(("victim", "deaths"), [("fit", 3), ("worker", 4)])
+def test_a_job_whose_process_always_dies_fails_and_leaves_nothing(server, client, victim, deaths):
     name = unique_name()
     job = submit_slow(client, name)
-    for _ in range(3):
-        fit = frozen_fit(server)
-        fit.kill()
-        wait_until(lambda fit=fit: has_ended(fit))
+    for _ in range(deaths):
+        kill_during_fit(server, victim)
     assert ended(client, job)["error"]["code"] == "crashed"
     problem(client.get(f"/v1/models/{name}"), 404)
 
