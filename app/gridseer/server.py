@@ -45,9 +45,10 @@ def http_app() -> ASGIApp:
     api = create_api()
     add_console(api)
     app = put_in_service(api, Services(open_store(settings)))
-    # Both keep small predictions quick: a busy thread yields sooner, and collections skip what start-up made.
+    # These keep predictions quick: a busy thread yields sooner, and collections skip what start-up made.
     sys.setswitchinterval(0.001)
     gc.freeze()
+    gc.set_threshold(20_000)  # so that the rows of a long table set off no collection
     return app
 
 

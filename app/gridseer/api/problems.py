@@ -31,6 +31,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503:
 MAX_FAULTS_SHOWN = 5
 REMEDIES = {
     "missing": "it is required. Add it",
+    "is_instance_of": "it must be a JSON object",
     "extra_forbidden": "there is no such field. Remove it, or see /docs for the spelling",
 }
 

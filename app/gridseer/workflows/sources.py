@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field, InstanceOf, WithJsonSchema
 
 from gridseer.columns.options import DEFAULT_READ_OPTIONS, CellOptions
 from gridseer.columns.table import Rows, Table
@@ -15,9 +15,10 @@ from gridseer.training import Options
 
 MAX_ROWS = 100_000
 
-# Cells are checked where their column's type is known, which gives a better message and saves a pass.
-_Cell = Annotated[Any, WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]})]
-JsonRows = Annotated[list[dict[str, _Cell]], Field(min_length=1, max_length=MAX_ROWS)]
+# Cells are checked where their column's type is known, which gives a better message and saves copying each row.
+_CELL_SCHEMA = {"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}
+_Row = Annotated[InstanceOf[dict[str, Any]], WithJsonSchema({"type": "object", "additionalProperties": _CELL_SCHEMA})]
+JsonRows = Annotated[list[_Row], Field(min_length=1, max_length=MAX_ROWS)]
 
 
 class TableSource(Options):
