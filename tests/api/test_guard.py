@@ -87,8 +87,9 @@ class TestWithKeys:
         assert gridseer(server.data_dir, "keys", "revoke", "short-lived").returncode == 0
         wait_until(lambda: predict(holder, "lines").status_code == 401)
 
-    def test_a_body_of_undeclared_length_is_cut_off_at_the_limit(self, server):
-        chunks = iter([b" " * 20_000] * 3)
+    @pytest.mark.parametrize("sizes", [[20_000] * 3, [60_000]])
+    def test_a_body_of_undeclared_length_is_cut_off_at_the_limit(self, server, sizes):
+        chunks = (b" " * size for size in sizes)
         assert problem(server.client.post(PREDICT, content=chunks, headers=JSON), 413)["code"] == "too_large"
 
     def test_logs_are_json_with_request_ids_and_no_customer_data(self, server):

@@ -39,14 +39,16 @@ class Shortcut:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = ROUTES.get(scope["path"]) if scope.get("method") == "POST" else None
-        content_type = dict(scope["headers"]).get(b"content-type", b"").partition(b";")[0] if route else b""
+        headers = dict(scope["headers"]) if route else {}
+        content_type = headers.get(b"content-type", b"").partition(b";")[0]
         if content_type == b"multipart/form-data":
             scope["path"] += "/file"  # a file sent to a JSON route is answered by that route's file form
-        if not route or content_type != b"application/json":
+        # A body of undeclared length may pass its limit as it is read, which only the route can refuse.
+        is_small = b"content-length" in headers and int(headers[b"content-length"]) <= SMALL_BODY_BYTES
+        if not route or content_type != b"application/json" or not is_small:
             return await self._app(scope, receive, send)
         message = await receive()
-        body = message.get("body", b"")
-        if message.get("more_body") or len(body) > SMALL_BODY_BYTES or not (answer := self._answer(route, body)):
+        if message.get("more_body") or not (answer := self._answer(route, message.get("body", b""))):
             return await self._app(scope, _replaying(message, receive), send)
         scope["route"] = route
         return await model_answer(answer)(scope, receive, send)
