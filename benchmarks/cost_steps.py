@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from gridseer.columns.typed import table_from_rows
 from gridseer.flow.learn import Plan
-from gridseer.project_cost.fitting import Recipe, fit, recipe_for
+from gridseer.project_cost.data.projects import Projects, read_projects
+from gridseer.project_cost.fit.fitting import Recipe, fit, recipe_for
 from gridseer.project_cost.options import CostOptions
-from gridseer.project_cost.projects import Projects, read_projects
 
 MOST_TRAINING_ROWS = 400
 

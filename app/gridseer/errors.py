@@ -1,15 +1,26 @@
 """Every error that gridseer raises on purpose. The API maps them to HTTP in one place."""
 
+from collections.abc import Sequence
+from typing import Self
+
 
 class GridseerError(Exception):
-    """`detail` names the field, row and remedy; `code` is stable, for programs to branch on."""
+    """`detail` names the field, row and remedy; `code` is stable, for programs to branch on.
+
+    `fields` are the request fields that the caller should look at, so that a form can open them.
+    """
 
     code = "error"
 
-    def __init__(self, detail: str, code: str | None = None) -> None:
+    def __init__(self, detail: str, code: str | None = None, fields: Sequence[str] = ()) -> None:
         super().__init__(detail)
         self.detail = detail
         self.code = code or self.code
+        self.fields = list(fields)
+
+    def about(self, subject: str) -> Self:
+        """Return the same error, saying first which meter, series or file it concerns."""
+        return type(self)(f"{subject}: {self.detail}", self.code, self.fields)
 
 
 class InvalidInput(GridseerError):

@@ -9,10 +9,14 @@ OUTSIDE_TRAINING_RANGE = "outside_training_range"
 
 
 class Finding(TypedDict):
-    """Something noticed in the data or done to it. `row` counts from 1; `at` is an ISO 8601 date or time."""
+    """Something noticed in the data or done to it. `row` counts from 1; `at` is an ISO 8601 date or time.
+
+    `fields` are the request fields that would change the outcome.
+    """
 
     code: str
     message: str
     column: NotRequired[str]
     row: NotRequired[int]
     at: NotRequired[str]
+    fields: NotRequired[list[str]]

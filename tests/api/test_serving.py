@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from gridseer.api.shortcut import SMALL_BODY_BYTES
+from gridseer.api.middleware.shortcut import SMALL_BODY_BYTES
 from tests.support.calls import ok, predict, problem, records, train, unique_name
 
 ROUTES = [

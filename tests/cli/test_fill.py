@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from gridseer.cli import fill
-from gridseer.workflows import filling_parts
+from gridseer.workflows.filling import parts as filling_parts
 from tests.console.steps import EXAMPLES
 
 READINGS = EXAMPLES / "readings.csv"

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gridseer.gaps.fill import fill_readings
-from gridseer.gaps.filled import Status
 from gridseer.gaps.options import FillOptions
+from gridseer.gaps.result import Status
 from gridseer.readings import Readings
 
 METHODS = ["auto", "lowess", "linear", "like_day", "vee"]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from gridseer.gaps.filled import Status
+from gridseer.gaps.result import Status
 from tests.gaps.meters import DAY, METHODS, codes, dial, estimated, fill, household, office, readings, solar, without
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

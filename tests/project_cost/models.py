@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from gridseer.columns.typed import table_from_rows
+from gridseer.project_cost.data.projects import read_projects
 from gridseer.project_cost.examples import example_projects
 from gridseer.project_cost.model import CostModel
 from gridseer.project_cost.options import CostOptions
-from gridseer.project_cost.projects import read_projects
 from gridseer.project_cost.train import train
 
 PROJECT = {"year": 2020, "voltage_kv": 220, "length_km": 30, "circuits": 2, "terrain": "hilly"}

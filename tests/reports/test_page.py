@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from gridseer.presentation.words import percent, points
 from gridseer.reports.page import render_report
-from gridseer.reports.words import percent, points
 from tests.reports.versions import CASES, CHINESE_NAME, MARKUP_NAME, plot_texts, report_of, titles, version_of
 
 SHARED_FIGURES = {

@@ -11,7 +11,7 @@ import pandas as pd
 from gridseer.online_rate.examples import example_fleet
 from gridseer.project_cost.examples import example_projects
 from gridseer.reports.page import render_report
-from gridseer.workflows.fitting import TRAINERS
+from gridseer.workflows.training.fitting import TRAINERS
 from tests.online_rate.fleets import district_fleet, noisy_fleet, table_of
 
 COST, RATE = "project-cost", "online-rate"

@@ -6,16 +6,16 @@ from typing import Any
 from fastapi import Request, Response, UploadFile
 from pydantic import Field
 
-from gridseer.api.impute_file import Form, file_answer
 from gridseer.api.metrics import count_answer
+from gridseer.api.routes.impute_file import FormFields, file_answer
 from gridseer.api.routing import json_answer
 from gridseer.columns.options import ReadOptions
 from gridseer.tables.write import format_for, write_table
-from gridseer.workflows.estimate_files import estimate_file
-from gridseer.workflows.serving import ModelChoice, RowJob
+from gridseer.workflows.serving.answer import ModelChoice, RowJob
+from gridseer.workflows.serving.estimate_files import estimate_file
 
 
-class TableUpload(ReadOptions, Form):
+class TableUpload(ReadOptions, FormFields):
     """A table, and the fields that settle what it leaves open."""
 
     file: UploadFile = Field(description="CSV, TSV, xlsx, xls or Parquet, gzipped or not.")

@@ -11,24 +11,24 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from gridseer import __version__
-from gridseer.api import (
+from gridseer.api import metrics
+from gridseer.api.middleware.guard import Guard
+from gridseer.api.middleware.observer import Observer
+from gridseer.api.middleware.shortcut import Shortcut
+from gridseer.api.problems import handle_problems
+from gridseer.api.routes import (
     datasets,
     health,
     impute,
     impute_file,
     impute_jobs,
     jobs,
-    metrics,
     models,
     online_rate,
     project_cost,
     reports,
     tabulate,
 )
-from gridseer.api.guard import Guard
-from gridseer.api.observer import Observer
-from gridseer.api.problems import handle_problems
-from gridseer.api.shortcut import Shortcut
 from gridseer.api.spec import DESCRIPTION, complete_spec
 from gridseer.workflows.services import Services
 

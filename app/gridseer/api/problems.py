@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NotRequired
 
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -37,27 +37,32 @@ REMEDIES = {
 
 
 class Problem(TypedDict):
-    """Why a request was refused. `code` is stable; `detail` names the field, row and remedy."""
+    """Why a request was refused. `code` is stable; `detail` names the field, row and remedy; `fields` lists them."""
 
     type: str
     title: str
     status: int
     code: str
     detail: str
+    fields: NotRequired[list[str]]
 
 
 def status_of(error: GridseerError) -> int:
     return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
 
 
-def _problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None) -> Response:
+def _problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None, fields: Sequence[str] = ()
+) -> Response:
     body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    if fields:
+        body["fields"] = list(fields)
     return Response(orjson.dumps(body), status, headers, PROBLEM_JSON)
 
 
 def problem_response(error: GridseerError) -> Response:
     status = status_of(error)
-    return _problem(status, error.code, error.detail, HEADERS.get(status))
+    return _problem(status, error.code, error.detail, HEADERS.get(status), error.fields)
 
 
 def _place(location: Sequence[int | str]) -> str:
@@ -94,7 +99,12 @@ def invalid_fields(error: RequestValidationError | ValidationError) -> InvalidIn
     skipped = int(isinstance(error, RequestValidationError))  # its locations begin with "body" or "query"
     sentences = [_describe(fault, fault["loc"][skipped:]) for fault in faults[:MAX_FAULTS_SHOWN]]
     more = f" There are {len(faults) - MAX_FAULTS_SHOWN} more faults." if len(faults) > MAX_FAULTS_SHOWN else ""
-    return InvalidInput(" ".join(sentences) + more, "invalid_request")
+    named = [str(fault["loc"][skipped])[:100] for fault in faults[:MAX_FAULTS_SHOWN] if _names_a_field(fault, skipped)]
+    return InvalidInput(" ".join(sentences) + more, "invalid_request", list(dict.fromkeys(named)))
+
+
+def _names_a_field(fault: Mapping[str, Any], skipped: int) -> bool:
+    return len(fault["loc"]) > skipped and isinstance(fault["loc"][skipped], str)
 
 
 def refusal_for(error: Exception) -> GridseerError:

@@ -10,8 +10,8 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from gridseer.cli.terminal import show_table
-from gridseer.console.fields import fields_of, named_in, typed_in
 from gridseer.errors import GridseerError
+from gridseer.presentation.fields import fields_of, typed_in
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 TABLE_ENDINGS = (".csv", ".xlsx")
@@ -82,7 +82,7 @@ def request_fields(context: typer.Context, *models: type[BaseModel]) -> Iterator
 
             raise invalid_fields(error) from error
     except GridseerError as error:
-        named = named_in(error.detail, fields)
+        named = [name for name in error.fields if name in fields]
         if ways := [f"{flags[name]} VALUE" if name in flags else f"--set {name}=VALUE" for name in named]:
             error.add_note(f"On the command line: {', '.join(ways)}")
         raise

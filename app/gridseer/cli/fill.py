@@ -10,12 +10,12 @@ from gridseer.cli import arguments
 from gridseer.cli.arguments import Exit, Level, Output, Settings, Sheet
 from gridseer.cli.output import MOST_ROWS_SHOWN, format_of, is_for_reading, save, say_what_is_left_out
 from gridseer.cli.terminal import progress_bar, say, show_findings, show_table
-from gridseer.console.figures import figure
 from gridseer.errors import TooLarge
+from gridseer.presentation.figures import figure
 
 if TYPE_CHECKING:
-    from gridseer.workflows.filling import FileFillOptions, FilledFile
-    from gridseer.workflows.filling_table import FillSummary
+    from gridseer.workflows.filling.files import FileFillOptions, FilledFile
+    from gridseer.workflows.filling.table import FillSummary
 
 # Below this size, starting more processes takes longer than the fill.
 FLEET_BYTES = 16 * 2**20
@@ -41,7 +41,7 @@ def fill(
     settings: Settings = None,
 ) -> None:
     """Fill the gaps in a meter file. Needs no server."""
-    from gridseer.workflows.filling_options import FileFillOptions
+    from gridseer.workflows.filling.options import FileFillOptions
 
     arguments.check_output(output, file)
     with arguments.request_fields(context, FileFillOptions) as fields:
@@ -65,7 +65,7 @@ def _fill(file: Path, options: "FileFillOptions", output: Path | None) -> "FillS
 
 
 def _fill_at_once(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
-    from gridseer.workflows.filling import fill_file
+    from gridseer.workflows.filling.files import fill_file
 
     try:
         with file.open("rb") as source, progress_bar("filling"):

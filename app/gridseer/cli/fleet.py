@@ -9,9 +9,9 @@ from joblib import Parallel, cpu_count, delayed
 
 from gridseer.cli.output import writing
 from gridseer.cli.terminal import progress_bar
-from gridseer.workflows.filling_options import FileFillOptions
-from gridseer.workflows.filling_parts import fill_part, join_parts, split_fleet
-from gridseer.workflows.filling_table import FillSummary, add_summaries, findings_summary
+from gridseer.workflows.filling.options import FileFillOptions
+from gridseer.workflows.filling.parts import fill_part, join_parts, split_fleet
+from gridseer.workflows.filling.table import FillSummary, add_summaries, findings_summary
 
 READING_SHARE = 0.2  # of the progress bar
 

@@ -10,9 +10,9 @@ from gridseer.cli.arguments import DEFAULT_URL, Exit, Level, ModelName, Output, 
 from gridseer.cli.output import format_of, is_for_reading, save
 from gridseer.cli.remote import Remote
 from gridseer.cli.terminal import say, show_findings, show_table, stdout
-from gridseer.console.fields import only
-from gridseer.console.figures import chance, figure
 from gridseer.errors import InvalidInput
+from gridseer.presentation.fields import only
+from gridseer.presentation.figures import chance, figure
 
 LIKELY = 0.5
 
@@ -38,15 +38,15 @@ def forecast(
 ) -> None:
     """Forecast the online rate, and rank districts by their chance of missing the target."""
     from gridseer.columns.options import ReadOptions
-    from gridseer.console.forecast_table import forecast_table
     from gridseer.online_rate.options import ForecastOptions
+    from gridseer.presentation.forecast_table import forecast_table
     from gridseer.tables.read import read_table
     from gridseer.tables.write import write_table
 
     arguments.check_output(output, file)
     with arguments.request_fields(context, ForecastOptions, ReadOptions) as fields:
         if check and "threshold" not in fields:
-            raise InvalidInput("--check needs a `threshold` to check against.")
+            raise InvalidInput("--check needs a `threshold` to check against.", fields=["threshold"])
         body = {"model": model, "version": version, **only(ForecastOptions, fields)}
         findings = []
         if file:
@@ -79,7 +79,7 @@ def _day(day: dict[str, Any]) -> dict[str, str]:
 
 
 def _district(district: dict[str, Any]) -> dict[str, str]:
-    from gridseer.console.forecast_table import main_cause
+    from gridseer.presentation.forecast_table import main_cause
 
     cells = {
         "rank": district["rank"],

@@ -9,7 +9,7 @@ from gridseer.cli.arguments import DEFAULT_URL, ModelName, Url, Version, check_o
 from gridseer.cli.output import save
 from gridseer.cli.remote import Remote, model_path
 from gridseer.cli.terminal import say, show_findings, show_table, stdout
-from gridseer.console.figures import held_out_error
+from gridseer.presentation.figures import held_out_error
 
 app = typer.Typer(help="List, compare and promote models, and save their reports.", no_args_is_help=True)
 

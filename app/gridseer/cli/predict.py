@@ -15,8 +15,8 @@ from gridseer.cli.arguments import DEFAULT_URL, Exit, Level, ModelName, Output, 
 from gridseer.cli.output import MOST_ROWS_SHOWN, format_of, is_for_reading, save, say_what_is_left_out
 from gridseer.cli.remote import Remote, model_path
 from gridseer.cli.terminal import progress_bar, show_findings, show_table
-from gridseer.console.figures import figure
 from gridseer.errors import InvalidInput
+from gridseer.presentation.figures import figure
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ESTIMATE_COLUMNS = ("estimate", "lower", "upper", "unit", "finding")

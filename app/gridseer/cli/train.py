@@ -11,8 +11,8 @@ from gridseer.cli.arguments import DEFAULT_URL, Exit, Settings, Sheet, Url
 from gridseer.cli.output import save
 from gridseer.cli.remote import Remote, model_path
 from gridseer.cli.terminal import progress_bar, say, show_findings, stdout
-from gridseer.console.fields import only
 from gridseer.errors import GridseerError, InvalidInput
+from gridseer.presentation.fields import only
 from gridseer.training import Task
 
 

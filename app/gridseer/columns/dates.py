@@ -10,9 +10,12 @@ import numpy as np
 
 from gridseer.arrays import FloatArray, TimeArray
 from gridseer.columns.cells import column_key, is_missing, shown, tidy
-from gridseer.columns.stamps import DAY_SECONDS, Clock, Day, read_day, split_stamp
-
-FIRST_YEAR, LAST_YEAR = 1900, 2199
+from gridseer.columns.stamps import Day, TimeOfDay, read_day, split_stamp
+from gridseer.timeline.units import (
+    DAY_SECONDS,
+    FIRST_YEAR,
+    LAST_YEAR,
+)
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH_DAYS = 25_569
@@ -45,7 +48,7 @@ def read_dates(cells: Sequence[object], day_first: bool | None = None, has_clock
     if (plain := _read_iso(cells)) is not None:
         return plain
     day_of = cache(read_day)
-    stamps: dict[int, tuple[Day | None, Clock | None]] = {}
+    stamps: dict[int, tuple[Day | None, TimeOfDay | None]] = {}
     for at, cell in enumerate(cells):
         if not is_missing(cell):
             day_text, clock = split_stamp(tidy(str(cell)).lower())

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-DAY_SECONDS = 86_400
+from gridseer.timeline.units import (
+    DAY_SECONDS,
+)
 
 _MONTH_NAMES = (
     "january januar januari janvier janv enero ene gennaio gen janeiro",
@@ -46,7 +48,7 @@ _PERIOD_JOINT = re.compile(r" (?:to|bis|tot|a|à|al|[-/]) | ?[–~至] ?|(?<=:\d
 _OFFSET = re.compile(r"(?:0\d|1[0-2]):?[03]0")
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     seconds: int  # since midnight; 24:00 is a whole day
     utc_offset_seconds: int | None = None
 
@@ -60,7 +62,7 @@ class Day(NamedTuple):
     order: Literal["known", "open", "dotted"] = "known"
 
 
-def split_stamp(text: str) -> tuple[str, Clock | None]:
+def split_stamp(text: str) -> tuple[str, TimeOfDay | None]:
     """Split tidy, lower-case text into its date and its time of day. Either may be absent."""
     if len(text) > 80:
         return text, None
@@ -97,7 +99,7 @@ def read_day(text: str) -> Day | None:
     return None
 
 
-def _clock(found: re.Match[str]) -> Clock | None:
+def _clock(found: re.Match[str]) -> TimeOfDay | None:
     hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
     half = found["noon"] or found["half"]
     if half and hour <= 12:
@@ -107,8 +109,10 @@ def _clock(found: re.Match[str]) -> Clock | None:
     if minute > 59 or second > 59 or seconds > DAY_SECONDS or int(found["hours"] or 0) > 14:
         return None
     if found["sign"]:
-        return Clock(seconds, int(found["sign"] + "1") * (int(found["hours"]) * 3600 + int(found["minutes"] or 0) * 60))
-    return Clock(seconds, _ZONE_HOURS[found["zone"]] * 3600 if found["zone"] in _ZONE_HOURS else None)
+        return TimeOfDay(
+            seconds, int(found["sign"] + "1") * (int(found["hours"]) * 3600 + int(found["minutes"] or 0) * 60)
+        )
+    return TimeOfDay(seconds, _ZONE_HOURS[found["zone"]] * 3600 if found["zone"] in _ZONE_HOURS else None)
 
 
 def split_period(text: str) -> tuple[str, str]:

@@ -21,7 +21,8 @@ from gridseer.findings import Finding
 MAX_ROWS = 500_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 10_000_000
-AMBIGUOUS = ("ambiguous_number", "ambiguous_date")
+# For each kind of ambiguity, the field that settles it.
+AMBIGUOUS = {"ambiguous_number": "decimal", "ambiguous_date": "day_first"}
 
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")  # as numbers, these would lose their zeros or their last digits
 _WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\W\d][\w/]{0,5}")
@@ -95,7 +96,11 @@ def _text_keys(options: CellOptions, names: list[str]) -> set[str]:
     for name in options.text_columns:
         if column_key(name) not in keys:
             hint = near_names(name, names)
-            raise InvalidInput(f"`text_columns` names {shown(name)}, which is no column.{hint}", "unknown_column")
+            raise InvalidInput(
+                f"`text_columns` names {shown(name)}, which is no column.{hint}",
+                "unknown_column",
+                fields=["text_columns"],
+            )
     return set(map(column_key, options.text_columns))
 
 

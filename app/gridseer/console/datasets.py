@@ -20,7 +20,7 @@ from gridseer.registry.names import Name
 from gridseer.tables.read import read_table
 from gridseer.training import Task
 from gridseer.workflows.services import Services
-from gridseer.workflows.training import submit_training
+from gridseer.workflows.training.submit import submit_training
 
 FIRST_ROWS = 6
 MOST_LISTED = Paging(limit=1000)

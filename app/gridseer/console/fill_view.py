@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.gaps.evaluate import EvaluateOptions, MethodScore, evaluate_readings
-from gridseer.gaps.filled import Fill, FilledSeries, Status
 from gridseer.gaps.options import MeterOptions
+from gridseer.gaps.result import Fill, FilledSeries, Status
 from gridseer.readings import Readings
 from gridseer.reports.fill_plot import fill_plot
-from gridseer.workflows.filling import FilledFile
+from gridseer.workflows.filling.files import FilledFile
 
 CLOSE_LOOKS = 2
 LEAST_CONTEXT_STEPS = 48

@@ -6,11 +6,11 @@ from zoneinfo import available_timezones
 from fastapi import Request, Response
 from starlette.datastructures import FormData
 
-from gridseer.api.impute_file import file_answer
+from gridseer.api.routes.impute_file import file_answer
 from gridseer.console.forms import Entries, Form
 from gridseer.console.rendering import page, page_router
 from gridseer.tables.write import FileFormat
-from gridseer.workflows.filling import FileFillOptions, fill_file
+from gridseer.workflows.filling.files import FileFillOptions, fill_file
 
 router = page_router()
 

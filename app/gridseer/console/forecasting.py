@@ -2,18 +2,18 @@
 
 from fastapi import Request, Response
 
-from gridseer.api.impute_file import file_answer
+from gridseer.api.routes.impute_file import file_answer
 from gridseer.api.routing import ServicesDep
 from gridseer.columns.options import ReadOptions
-from gridseer.console.forecast_table import forecast_table, main_cause
 from gridseer.console.forms import Entries, Form
 from gridseer.console.models import ViewedDep
 from gridseer.console.rendering import page, page_router
 from gridseer.online_rate.options import ForecastOptions
 from gridseer.online_rate.rates import FULL
+from gridseer.presentation.forecast_table import forecast_table, main_cause
 from gridseer.tables.read import read_table
 from gridseer.tables.write import FileFormat, write_table
-from gridseer.workflows.serving import RateForecast, forecast_rates
+from gridseer.workflows.serving.answer import RateForecast, forecast_rates
 
 DISTRICTS_DRAWN = 2
 

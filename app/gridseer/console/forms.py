@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from gridseer.api.problems import invalid_fields
-from gridseer.console.fields import Field, fields_of, named_in, only, typed_in
 from gridseer.errors import Conflict, GridseerError, InvalidInput, TooLarge, TooMany
 from gridseer.findings import Finding
+from gridseer.presentation.fields import Field, fields_of, only, typed_in
 
 MAX_ENTRIES = 7000  # three lists of the widest table's columns, and the rest
 
@@ -79,10 +79,11 @@ class Form:
             self.refusal = error
 
     def asked(self) -> list[str]:
-        return named_in(self.refusal.detail, self.fields) if self.refusal else []
+        return [name for name in self.refusal.fields if name in self.fields] if self.refusal else []
 
     def spoken_of(self) -> list[str]:
-        return self.asked() + named_in(" ".join(finding["message"] for finding in self.findings), self.fields)
+        suggested = [name for finding in self.findings for name in finding.get("fields", ())]
+        return self.asked() + [name for name in suggested if name in self.fields]
 
     def arranged(self, main: Sequence[str]) -> tuple[list[Field], list[Field]]:
         """Return the fields to show, and those to fold away. One that is set or spoken of is shown."""

@@ -7,17 +7,17 @@ from fastapi import Request, Response
 from starlette.datastructures import FormData
 
 from gridseer.api.answering import RowsUpload
-from gridseer.api.impute_file import file_answer
-from gridseer.api.online_rate import RatePredictionUpload
-from gridseer.api.project_cost import CostAssessmentUpload, CostPredictionUpload
+from gridseer.api.routes.impute_file import file_answer
+from gridseer.api.routes.online_rate import RatePredictionUpload
+from gridseer.api.routes.project_cost import CostAssessmentUpload, CostPredictionUpload
 from gridseer.api.routing import ServicesDep
 from gridseer.columns.table import Table
 from gridseer.console.forms import Entries, Form
 from gridseer.console.models import Viewed, ViewedDep
 from gridseer.console.rendering import page, page_router
 from gridseer.tables.write import FileFormat, write_table
-from gridseer.workflows.estimate_files import estimate_file
-from gridseer.workflows.serving import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
+from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
+from gridseer.workflows.serving.estimate_files import estimate_file
 
 MOST_ROWS_SHOWN = 20
 UPLOADS: dict[RowJob, type[RowsUpload]] = {

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from gridseer.api.guard import KEY_COOKIE, LOGIN_PATH
+from gridseer.api.middleware.guard import KEY_COOKIE, LOGIN_PATH
 from gridseer.api.routing import ServicesDep
 from gridseer.console.forms import Entries, Form
 from gridseer.console.rendering import PageRoute, go_to, page

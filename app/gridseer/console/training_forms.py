@@ -14,7 +14,7 @@ from gridseer.console.forms import Form
 from gridseer.registry.datasets import Dataset
 from gridseer.training import Task
 from gridseer.workflows.sources import TableSource
-from gridseer.workflows.training import CostTraining, RateTraining, Training
+from gridseer.workflows.training.submit import CostTraining, RateTraining, Training
 
 TRAININGS: dict[Task, type[Training]] = {"project-cost": CostTraining, "online-rate": RateTraining}
 # The likeliest names of each job's target come first.

@@ -49,7 +49,7 @@ class SelectionRecord(TypedDict):
     clusters: list[ClusterRecord]
 
 
-class Evaluation(TypedDict):
+class SearchPoint(TypedDict):
     """One step of a search. `error` is null where the fit did not converge."""
 
     c: float
@@ -75,7 +75,7 @@ class SearchRecord(TypedDict):
     c: float
     gamma: float
     epsilon: float
-    trace: list[Evaluation]
+    trace: list[SearchPoint]
     surface: Surface
 
 
@@ -151,7 +151,7 @@ def _search(learned: Learned) -> SearchRecord:
         strict=True,
     )
     trace = [
-        Evaluation(c=c, gamma=gamma, error=_finite(error), observed_best=_finite(best), estimated_best=estimate)
+        SearchPoint(c=c, gamma=gamma, error=_finite(error), observed_best=_finite(best), estimated_best=estimate)
         for (c, gamma), error, best, estimate in steps
     ]
     axes = [np.linspace(low, high, SURFACE_STEPS) for low, high in search.bounds]

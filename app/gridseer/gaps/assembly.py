@@ -4,21 +4,21 @@ import numpy as np
 import pandas as pd
 
 from gridseer.findings import Finding
-from gridseer.gaps.days import DAY_SECONDS, HOUR_SECONDS
-from gridseer.gaps.filled import CodeArray, FilledSeries, Flag, Method, Status
-from gridseer.gaps.grid import Grid
+from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.notes import flag_findings
 from gridseer.gaps.options import FillOptions
-from gridseer.gaps.repair import Repair
-from gridseer.gaps.runs import Runs
+from gridseer.gaps.repair.base import Repair
+from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status
 from gridseer.readings import Quality
+from gridseer.timeline.runs import Runs
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 SHORT_HISTORY_DAYS, SHORT_HISTORY_STEPS = 14, 12
 # These mark a reading that is trusted all the same.
 EVENTS = [Flag.NONE, Flag.REGISTER_ROLLOVER, Flag.METER_EXCHANGE, Flag.REGISTER_JUMP, Flag.REGISTER_SURGE]
 
 
-def assemble(grid: Grid, repair: Repair, options: FillOptions, findings: list[Finding]) -> FilledSeries:
+def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: list[Finding]) -> FilledSeries:
     axis, is_filled = grid.axis, ~np.isnan(repair.fills)
     shown = axis.within(options.period, closed=options.kind == "register")
     status = np.select(
@@ -57,11 +57,13 @@ def assemble(grid: Grid, repair: Repair, options: FillOptions, findings: list[Fi
     )
 
 
-def _history_findings(grid: Grid, repair: Repair, options: FillOptions) -> list[Finding]:
+def _history_findings(grid: MeterGrid, repair: Repair, options: FillOptions) -> list[Finding]:
     shown, step = grid.axis.within(options.period, closed=False), grid.axis.step
     if np.isnan(grid.values[shown]).all():
         scope = " in `period`" if options.period else ""
-        silence = [Finding(code="no_readings", message=f"Meter {grid.meter_id!r} sent no readings{scope}.")]
+        silence = [
+            Finding(code="no_readings", message=f"Meter {grid.meter_id!r} sent no readings{scope}.", fields=["period"])
+        ]
     else:
         silence = []
     span = np.flatnonzero(repair.trusted)
@@ -76,7 +78,7 @@ def _history_findings(grid: Grid, repair: Repair, options: FillOptions) -> list[
     return [*silence, Finding(code="short_history", message=message)]
 
 
-def _cautions(grid: Grid, repair: Repair, options: FillOptions) -> CodeArray:
+def _cautions(grid: MeterGrid, repair: Repair, options: FillOptions) -> CodeArray:
     """Flag values that rest on an assumption which the caller may know to be false."""
     axis, is_filled, flags = grid.axis, ~np.isnan(repair.fills), np.zeros(len(grid.values), np.uint8)
     if axis.clock.is_plain and options.kind != "register":

@@ -14,12 +14,12 @@ from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import EVENTS
 from gridseer.gaps.fill import check_kind, days_of, fill_grid, trusted_load
-from gridseer.gaps.grid import Grid, grid_from_stamps
-from gridseer.gaps.local_fits import fixed_lowess
+from gridseer.gaps.grid import MeterGrid, grid_from_stamps
+from gridseer.gaps.methods.local_fits import fixed_lowess
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions, MethodName
-from gridseer.gaps.register_fill import screen_register
-from gridseer.gaps.runs import Runs
+from gridseer.gaps.repair.registers import screen_register
 from gridseer.readings import Quality, Readings
+from gridseer.timeline.runs import Runs
 
 MAX_EVALUATED_STEPS = 9000  # three months of quarter-hours
 FEWEST_READINGS = 30
@@ -81,7 +81,7 @@ def evaluate_readings(readings: Readings, options: EvaluateOptions) -> Evaluatio
     return evaluate_grid(grid_from_stamps(readings, options), options)
 
 
-def evaluate_grid(whole: Grid, options: EvaluateOptions, references: Sequence[Grid] = ()) -> Evaluation:
+def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequence[MeterGrid] = ()) -> Evaluation:
     if wrong_kind := check_kind(whole, options):
         raise InvalidInput(wrong_kind["message"], wrong_kind["code"])
     grid, findings = _trusted_stretch(whole, options)
@@ -114,7 +114,7 @@ def evaluate_grid(whole: Grid, options: EvaluateOptions, references: Sequence[Gr
     )
 
 
-def _trusted_stretch(grid: Grid, options: EvaluateOptions) -> tuple[Grid, list[Finding]]:
+def _trusted_stretch(grid: MeterGrid, options: EvaluateOptions) -> tuple[MeterGrid, list[Finding]]:
     """Return the latest trusted readings, with all others blanked; of a register, those of its longest-lived dial."""
     if options.kind == "register":
         dial = screen_register(grid, days_of(grid.axis, options))[0]
@@ -128,6 +128,7 @@ def _trusted_stretch(grid: Grid, options: EvaluateOptions) -> tuple[Grid, list[F
             f"There are {len(recent)} trusted readings, and a comparison needs {needed}. "
             "Send more history, or lower `gap_steps`.",
             "too_few_readings",
+            fields=["gap_steps"],
         )
     findings, size = list(grid.findings), recent[-1] - recent[0] + 1
     axis = replace(grid.axis, edges=grid.axis.edges[recent[0] : recent[-1] + 2])
@@ -136,7 +137,7 @@ def _trusted_stretch(grid: Grid, options: EvaluateOptions) -> tuple[Grid, list[F
         findings.append(Finding(code="latest_steps_only", message=message, at=axis.iso(0)))
     values, measured = np.full(size, np.nan), np.full(size, Quality.MEASURED, np.uint8)
     values[recent - recent[0]] = grid.values[recent]
-    return Grid(grid.meter_id, axis, values, measured, np.zeros(size, np.uint8)), findings
+    return MeterGrid(grid.meter_id, axis, values, measured, np.zeros(size, np.uint8)), findings
 
 
 def _hide(known: BoolArray, share: float, options: EvaluateOptions) -> BoolArray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gridseer.arrays import FloatArray
-from gridseer.calendars import weekdays
+from gridseer.timeline.calendars import weekdays
 
 DAYS = 28
 PER_DAY = 48

@@ -8,18 +8,18 @@ from gridseer.arrays import FloatArray
 from gridseer.errors import GridseerError
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import assemble
-from gridseer.gaps.axis import Axis
-from gridseer.gaps.days import Days
-from gridseer.gaps.dial_totals import DialTotals
-from gridseer.gaps.filled import FilledSeries, Flag
-from gridseer.gaps.grid import Grid, grid_from_stamps, no_readings
-from gridseer.gaps.interval_fill import fill_intervals, screen_intervals
+from gridseer.gaps.grid import MeterGrid, grid_from_stamps, no_readings
+from gridseer.gaps.methods.days import Days
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterOptions
-from gridseer.gaps.register_faults import resets_daily, runs_both_ways
-from gridseer.gaps.register_fill import fill_register, screen_register
-from gridseer.gaps.repair import Repair
-from gridseer.gaps.suspects import looks_like_register
+from gridseer.gaps.repair.base import Repair
+from gridseer.gaps.repair.dial_totals import DialTotals
+from gridseer.gaps.repair.intervals import fill_intervals, screen_intervals
+from gridseer.gaps.repair.registers import fill_register, screen_register
+from gridseer.gaps.result import FilledSeries, Flag
+from gridseer.gaps.screen.register_faults import resets_daily, runs_both_ways
+from gridseer.gaps.screen.suspects import looks_like_register
 from gridseer.readings import Quality, Readings
+from gridseer.timeline.axis import Axis
 
 FEWEST_SHARED_STEPS = 48
 
@@ -36,9 +36,9 @@ def fill_readings(readings: Readings, options: FillOptions, references: Sequence
 
 
 def fill_grid(
-    grid: Grid,
+    grid: MeterGrid,
     options: FillOptions,
-    references: Sequence[Grid] = (),
+    references: Sequence[MeterGrid] = (),
     register: Readings | None = None,
     explain: bool = False,
 ) -> FilledSeries:
@@ -82,7 +82,7 @@ def silent_meter(meter_id: str, error: GridseerError | None = None) -> FilledSer
     return unfilled(Readings(meter_id, np.empty(0, "datetime64[s]"), np.empty(0)), error or no_readings(meter_id))
 
 
-def check_kind(grid: Grid, options: MeterOptions) -> Finding | None:
+def check_kind(grid: MeterGrid, options: MeterOptions) -> Finding | None:
     is_measured = ~np.isnan(grid.values) & (grid.quality == Quality.MEASURED)
     measured = grid.values[is_measured]
     if options.kind == "register" and runs_both_ways(measured):
@@ -90,19 +90,19 @@ def check_kind(grid: Grid, options: MeterOptions) -> Finding | None:
             "The values fall too often for a cumulative register, so nothing was filled. If they are the energy of "
             "each step, set `kind` to `interval`; send a net meter's import and export registers separately."
         )
-        return Finding(code="wrong_kind", message=message)
+        return Finding(code="wrong_kind", message=message, fields=["kind"])
     if options.kind == "register" and resets_daily(grid.axis.instants[is_measured], measured):
         message = (
             "The values start again every day, which a cumulative register doesn't, so nothing was filled. Send the "
             "lifetime count, or each step's energy with `kind` set to `interval`."
         )
-        return Finding(code="wrong_kind", message=message)
+        return Finding(code="wrong_kind", message=message, fields=["kind"])
     if options.kind != "register" and looks_like_register(measured):
         message = (
             f"The values only ever rise, like a cumulative register's, but `kind` is `{options.kind}`, so nothing "
             "was filled. Set `kind` to `register`."
         )
-        return Finding(code="wrong_kind", message=message)
+        return Finding(code="wrong_kind", message=message, fields=["kind"])
     return None
 
 
@@ -111,13 +111,15 @@ def days_of(axis: Axis, options: MeterOptions) -> Days:
     return Days.of(wall.astype("datetime64[s]"), axis.step.seconds, options)
 
 
-def trusted_load(grid: Grid, options: MeterOptions) -> FloatArray:
+def trusted_load(grid: MeterGrid, options: MeterOptions) -> FloatArray:
     """Return each step's consumption or power, with NaN wherever it is not measured and trusted."""
     screen = screen_register if options.kind == "register" else screen_intervals
     return screen(grid, days_of(grid.axis, options))[1]
 
 
-def reference_loads(grid: Grid, references: Sequence[Grid], options: FillOptions) -> tuple[FloatArray, list[Finding]]:
+def reference_loads(
+    grid: MeterGrid, references: Sequence[MeterGrid], options: FillOptions
+) -> tuple[FloatArray, list[Finding]]:
     """Return the named references' loads on this meter's grid, and a finding for each that can't be used."""
     loads, used = [], {grid.meter_id}
     for reference in references[:MAX_REFERENCES] if options.method == "auto" else ():
@@ -132,6 +134,7 @@ def reference_loads(grid: Grid, references: Sequence[Grid], options: FillOptions
             code="reference_unused",
             message=f"Reference meter {name!r} was not used. It must be in the same batch with the same step, share "
             f"{FEWEST_SHARED_STEPS} or more trusted readings with this meter, and `method` must be `auto`.",
+            fields=["method"],
         )
         for name in options.reference_meters
         if name not in used
@@ -139,7 +142,7 @@ def reference_loads(grid: Grid, references: Sequence[Grid], options: FillOptions
     return np.array(loads).reshape(len(loads), len(grid.values)), findings
 
 
-def _no_repair(grid: Grid, reason: Finding, options: FillOptions) -> Repair:
+def _no_repair(grid: MeterGrid, reason: Finding, options: FillOptions) -> Repair:
     size = len(grid.values)
     empty, nothing = np.full(size, np.nan), np.zeros(size, bool)
     flags, methods = np.full(size, Flag.WRONG_KIND, np.uint8), np.zeros(size, np.uint8)

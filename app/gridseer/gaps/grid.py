@@ -8,20 +8,21 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.gaps.axis import Axis, axis_from, axis_through, check_years
-from gridseer.gaps.clock import Clock, Stamps, resolve_stamps, wall_seconds
-from gridseer.gaps.days import HOUR_SECONDS
-from gridseer.gaps.filled import CodeArray, Flag
-from gridseer.gaps.options import MeterOptions, Period
-from gridseer.gaps.runs import Runs
-from gridseer.gaps.steps import Step
+from gridseer.gaps.options import MeterOptions
+from gridseer.gaps.result import CodeArray, Flag
 from gridseer.readings import Quality, Readings
+from gridseer.timeline.axis import Axis, axis_from, axis_through, check_years
+from gridseer.timeline.clock import Clock, Stamps, resolve_stamps, wall_seconds
+from gridseer.timeline.periods import Period
+from gridseer.timeline.runs import Runs
+from gridseer.timeline.steps import Step, infer_step_seconds
+from gridseer.timeline.units import HOUR_SECONDS
 
 STEADY_SPACINGS = 12  # this many equal spacings in a row are no accident
 
 
 @dataclass(frozen=True)
-class Grid:
+class MeterGrid:
     meter_id: str
     axis: Axis
     values: FloatArray
@@ -40,7 +41,7 @@ def grid_from_start(
     quality: CodeArray | None,
     options: MeterOptions,
     period: Period | None = None,
-) -> Grid:
+) -> MeterGrid:
     check_years(np.array([wall_seconds(start)]))
     start = start.replace(microsecond=0)
     offset = start.utcoffset()
@@ -49,7 +50,7 @@ def grid_from_start(
     first, size = int(np.searchsorted(axis.edges, clock.instant(start))), len(axis)
     if first + len(values) > size:
         raise InvalidInput(f"{clock.zone} skips a day of this series. Send `timestamps` instead of `start`.")
-    grid = Grid(meter_id, axis, np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8))
+    grid = MeterGrid(meter_id, axis, np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8))
     grid.values[first : first + len(values)] = values
     grid.quality[first : first + len(values)] = Quality.MEASURED if quality is None else quality
     if not clock.is_plain and offset is None and axis.iso(first)[:19] != start.isoformat()[:19]:
@@ -58,26 +59,27 @@ def grid_from_start(
     return grid
 
 
-def grid_from_stamps(readings: Readings, options: MeterOptions, period: Period | None = None) -> Grid:
+def grid_from_stamps(readings: Readings, options: MeterOptions, period: Period | None = None) -> MeterGrid:
     if not len(readings.timestamps):
         raise no_readings(readings.meter_id)
     check_years(readings.timestamps.astype("datetime64[s]").astype(np.int64))
     stamps = resolve_stamps(readings, options.timezone)
     instants, values = stamps.instants[stamps.usable], readings.values[stamps.usable]
     quality = np.zeros(len(values), np.uint8) if readings.quality is None else readings.quality[stamps.usable]
-    step = Step(readings.step_seconds) if readings.step_seconds else Step.infer(instants)
-    if step is None:
+    step_seconds = readings.step_seconds or infer_step_seconds(instants)
+    if not step_seconds:
         raise InvalidInput(
             "All readings have the same timestamp, so their step is unknown. Send more of them, or give `step`.",
             "unknown_step",
+            fields=["step"],
         )
-    axis = axis_through(instants, step, stamps.clock, period, closed=options.kind == "register")
+    axis = axis_through(instants, Step(step_seconds), stamps.clock, period, closed=options.kind == "register")
     index, on_grid = axis.locate(instants)
     on_grid &= index < len(axis)
     findings = [*readings.findings, *stamps.findings, *_stamp_findings(axis, instants, values, index, on_grid)]
     size = len(axis)
     placed, marks, flags = np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8)
-    grid = Grid(readings.meter_id, axis, placed, marks, flags, findings, readings.channel, readings.unit)
+    grid = MeterGrid(readings.meter_id, axis, placed, marks, flags, findings, readings.channel, readings.unit)
     has_value = on_grid & ~np.isnan(values)
     _place(grid, index[has_value], values[has_value], quality[has_value], instants[has_value], options.kind)
     if options.kind != "register":
@@ -103,13 +105,17 @@ def _stamp_findings(
             f"{(~on_grid).sum()} readings lie between the steps of {axis.step.iso} and were left out (the first is "
             f"{values[~on_grid][0]:.10g}). Correct their timestamps, or give a shorter `step`."
         )
-        findings.append(Finding(code="stamps_off_grid", message=message, at=axis.clock.iso(instants[~on_grid][0])))
+        findings.append(
+            Finding(code="stamps_off_grid", message=message, at=axis.clock.iso(instants[~on_grid][0]), fields=["step"])
+        )
     if (np.diff(index) < 0).any():
         findings.append(Finding(code="stamps_unsorted", message="The readings were put in order of time."))
     return findings
 
 
-def _place(grid: Grid, index: IntArray, values: FloatArray, quality: CodeArray, instants: IntArray, kind: str) -> None:
+def _place(
+    grid: MeterGrid, index: IntArray, values: FloatArray, quality: CodeArray, instants: IntArray, kind: str
+) -> None:
     """Write each step's reading. Of several, a measured one beats the source's estimate; equals must agree."""
     off_by = np.abs(grid.axis.edges[index] - instants)
     # A dial read twice within one step has simply moved on, and the nearer reading stands.
@@ -137,16 +143,18 @@ def _place(grid: Grid, index: IntArray, values: FloatArray, quality: CodeArray, 
             if is_an_hour
             else "Remove the wrong rows, or send each channel as its own series."
         )
-        grid.findings.append(Finding(code="conflicting_duplicates", message=message, at=grid.axis.iso(steps[0])))
+        grid.findings.append(
+            Finding(code="conflicting_duplicates", message=message, at=grid.axis.iso(steps[0]), fields=["timezone"])
+        )
 
 
-def _flag_unreported_hours(grid: Grid, stamps: Stamps) -> None:
+def _flag_unreported_hours(grid: MeterGrid, stamps: Stamps) -> None:
     index, on_grid = grid.axis.locate(stamps.unreported)
     index = index[on_grid & (index < len(grid.values))]
     grid.flags[index[np.isnan(grid.values[index])]] = Flag.REPEATED_HOUR_MISSING
 
 
-def _flag_step_changes(grid: Grid, stamped: IntArray, is_step_stated: bool) -> None:
+def _flag_step_changes(grid: MeterGrid, stamped: IntArray, is_step_stated: bool) -> None:
     """Where a meter kept a longer step for a while, its readings already hold the energy of the steps between."""
     spacing, sizes = np.diff(stamped), np.abs(np.nan_to_num(grid.values[stamped])).clip(max=1e300 / len(grid.values))
     sparse = Runs.of(spacing > 1)

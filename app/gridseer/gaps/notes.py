@@ -4,9 +4,9 @@ import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.findings import Finding
-from gridseer.gaps.axis import Axis
-from gridseer.gaps.filled import FINDING_NAMES, CodeArray, Flag
-from gridseer.gaps.runs import Runs
+from gridseer.gaps.result import FINDING_NAMES, CodeArray, Flag
+from gridseer.timeline.axis import Axis
+from gridseer.timeline.runs import Runs
 
 MAX_FINDINGS_PER_CODE = 50
 

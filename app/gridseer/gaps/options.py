@@ -1,55 +1,20 @@
 """What a caller can choose about a fill, whether the readings come as JSON or as a file."""
 
-from datetime import date, datetime, timedelta
-from functools import cache
-from typing import Annotated, Literal, Self
-from zoneinfo import available_timezones
+from datetime import date, timedelta
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints
 
-from gridseer.calendars import Country
 from gridseer.readings import Kind
+from gridseer.timeline.calendars import Country
+from gridseer.timeline.periods import Period, Zone
 from gridseer.training import Options
 
 MethodName = Literal["auto", "lowess", "linear", "like_day", "vee"]
 MeterId = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
-FIRST_YEAR, LAST_YEAR = 1900, 2200
 MAX_METERS = 100_000
 MAX_REFERENCES = 8
-
-_zone_names = cache(available_timezones)
-
-
-def _known_zone(name: str) -> str:
-    if name not in _zone_names():
-        raise ValueError(f"{name!r} is not a time zone. Use an IANA name such as Europe/London or Asia/Shanghai.")
-    return name
-
-
-def _in_supported_years(moment: datetime) -> datetime:
-    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
-        raise ValueError(f"The year {moment.year} is outside {FIRST_YEAR} to {LAST_YEAR}. Correct the date.")
-    return moment
-
-
-Zone = Annotated[str, StringConstraints(max_length=64), AfterValidator(_known_zone)]
-Moment = Annotated[datetime, AfterValidator(_in_supported_years)]
-
-
-class Period(Options):
-    """A stretch of time. Without UTC offsets it is on the meter's own clock; a date alone means its midnight."""
-
-    start: Moment = Field(description="The first moment of the answer.")
-    end: Moment = Field(description="Intervals that start before this are given; a register's reading at it is too.")
-
-    @model_validator(mode="after")
-    def _runs_forwards(self) -> Self:
-        if (self.start.tzinfo is None) != (self.end.tzinfo is None):
-            raise ValueError("Give both `start` and `end` a UTC offset, or neither.")
-        if self.end <= self.start:
-            raise ValueError("`end` must be after `start`. For one whole day, `end` is the next day.")
-        return self
 
 
 class MeterOptions(Options):

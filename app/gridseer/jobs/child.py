@@ -38,7 +38,7 @@ class Abandoned(Exception):
 
 
 @dataclass(frozen=True)
-class Step:
+class TaskContext:
     """What a task gets besides its own arguments."""
 
     job_id: str
@@ -75,7 +75,7 @@ def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str
     os.nice(10)  # predictions come first
     configure_logging("ERROR")
     try:
-        step = Step(job_id, Files(files_url), Path(scratch), lambda *progress: pipe.send(("progress", progress)))
+        step = TaskContext(job_id, Files(files_url), Path(scratch), lambda *progress: pipe.send(("progress", progress)))
         pipe.send(("result", pkgutil.resolve_name(task)(step, *arguments)))
     except Exception as error:
         pipe.send(("error", as_refusal(error)))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gridseer.arrays import IntArray
-from gridseer.calendars import weekdays
+from gridseer.timeline.calendars import weekdays
 
 # Meters on the first day, and the share of them that has no signal on a quiet day.
 DISTRICTS = {"north": (1_800, 0.004), "harbour": (900, 0.007), "hills": (400, 0.009)}

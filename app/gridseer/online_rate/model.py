@@ -5,12 +5,12 @@ from typing import Any
 from gridseer.columns.rows import RawRows
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.forecast.outlook import Outlooks
 from gridseer.online_rate.forecast.serve import FleetForecaster
 from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
 from gridseer.online_rate.rates import FULL
-from gridseer.online_rate.same_day.predict import Predictor
+from gridseer.online_rate.same_day.predict import SameDayPredictor
 
 NO_SAME_DAY = (
     "This model forecasts, but gives no same-day estimate: its training table had no cause that varies. "
@@ -21,8 +21,8 @@ _PREDICT_DEFAULTS, _FORECAST_DEFAULTS = RatePredictOptions(), ForecastOptions()
 
 class RateModel:
     def __init__(self, payload: dict[str, Any]) -> None:
-        self.layout = Layout.from_dict(payload["layout"])
-        self.same_day = Predictor(payload["same_day"], self.layout) if payload["same_day"] else None
+        self.layout = DailyLayout.from_dict(payload["layout"])
+        self.same_day = SameDayPredictor(payload["same_day"], self.layout) if payload["same_day"] else None
         full = FULL[self.layout.scale]
         districts = Outlooks(payload["districts"], full, "district") if payload["districts"] else None
         self._forecaster = FleetForecaster(self.layout, Outlooks(payload["fleet"], full, "fleet"), districts)

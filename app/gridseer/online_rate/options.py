@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gridseer.calendars import Country
 from gridseer.columns.options import CellOptions, ColumnName
+from gridseer.timeline.calendars import Country
 from gridseer.training import Options, TrainingOptions
 
 MAX_HORIZON_DAYS = 31

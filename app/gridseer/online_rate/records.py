@@ -39,7 +39,7 @@ class Curves(TypedDict):
     features: dict[str, list[float]]
 
 
-class Score(TypedDict):
+class RateScore(TypedDict):
     """A method's errors on the held-out days. `weighted_mae` is Σ|error| ÷ Σ rate, in per cent."""
 
     method: str  # "gridseer" for the served model
@@ -49,7 +49,7 @@ class Score(TypedDict):
     max_error: float
 
 
-class HeldOut(TypedDict):
+class HeldOutDays(TypedDict):
     """The last 30 % of days, as estimated by models that had seen only the days before. Bounds are for 80 %."""
 
     dates: list[str]
@@ -60,14 +60,14 @@ class HeldOut(TypedDict):
     baselines: dict[str, list[float]]
 
 
-class Coverage(TypedDict):
+class RateCoverage(TypedDict):
     """The share of held-out outcomes that fell inside the bounds for a level."""
 
     level: float
     covered: float
 
 
-class InputRecord(TypedDict):
+class RateInput(TypedDict):
     """A column that an estimate needs, with its range or its categories in training, and a recent day's value."""
 
     name: str
@@ -81,7 +81,7 @@ class InputRecord(TypedDict):
 class SameDayRecord(FlowRecord):
     """The published flow. The estimate is the trend's, moved towards the SVR's by `svr_weight`."""
 
-    inputs: list[InputRecord]
+    inputs: list[RateInput]
     box_plots: list[BoxPlot]
     correlations: Correlations
     residuals: Residuals
@@ -91,9 +91,9 @@ class SameDayRecord(FlowRecord):
     svr_weight: float
     training_rows: int
     test_rows: int
-    scores: list[Score]
-    held_out: HeldOut
-    coverage: list[Coverage]
+    scores: list[RateScore]
+    held_out: HeldOutDays
+    coverage: list[RateCoverage]
 
 
 class HorizonScore(TypedDict):
@@ -144,7 +144,7 @@ class Backtest(TypedDict):
     error: float
     error_margin: float
     naive_errors: dict[str, float]
-    coverage: list[Coverage]
+    coverage: list[RateCoverage]
     note: str  # says in words where the learned part has weight, and where it has none
     learned_features: list[str]  # what it uses, where it has any weight
     learned: FlowRecord | None  # null where the anchor left nothing to learn

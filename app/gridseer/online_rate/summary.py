@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gridseer.findings import Finding
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.read import Fleet
 from gridseer.online_rate.model import NO_SAME_DAY, RateModel
 from gridseer.online_rate.rates import FULL
@@ -15,7 +15,7 @@ from gridseer.training import Summary
 MOST_PLOTTED_DAYS = 1_000
 
 
-def data_record(layout: Layout, fleet: Fleet, dropped: list[Finding]) -> DataRecord:
+def data_record(layout: DailyLayout, fleet: Fleet, dropped: list[Finding]) -> DataRecord:
     panel = fleet.whole
     rates = panel.rates[:, 0]
     stretches = np.array_split(panel.rated_days, min(MOST_PLOTTED_DAYS, len(panel.rated_days)))

@@ -9,7 +9,7 @@ from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.causes import forecast_causes, rate_slopes, usable_causes
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.daily.read import Fleet, read_fleet
 from gridseer.online_rate.daily.roles import find_layout
@@ -62,7 +62,7 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
     return Trained(payload, summarise(payload, record, fleet, fleet.findings + dropped), dict(record))
 
 
-def _read(table: Table, options: RateOptions) -> tuple[Layout, Fleet]:
+def _read(table: Table, options: RateOptions) -> tuple[DailyLayout, Fleet]:
     layout, findings = find_layout(table, options)
     fleet = read_fleet(table, layout)
     if shortfall := _shortfall(fleet.whole, options):
@@ -73,12 +73,13 @@ def _read(table: Table, options: RateOptions) -> tuple[Layout, Fleet]:
             f"Column {layout.target!r} is the same on every day, so there is nothing to learn. Check that `target` "
             "names the rate, or send a longer period.",
             "constant_target",
+            fields=["target"],
         )
     if fleet.districts and (shortfall := _shortfall(fleet.districts, options)):
         findings.append(Finding(code="no_district_forecast", message=f"No district is forecast. {shortfall.detail}"))
     if layout.group and not layout.size:
         message = "No column counts the meters, so the fleet's rate is the districts' plain mean. Set `fleet_size`."
-        findings.append(Finding(code="unweighted_districts", message=message))
+        findings.append(Finding(code="unweighted_districts", message=message, fields=["fleet_size"]))
     return layout, Fleet(fleet.whole, fleet.districts, findings + fleet.findings)
 
 

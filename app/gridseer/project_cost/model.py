@@ -21,14 +21,14 @@ from gridseer.project_cost.answers import (
     Driver,
     PriceYear,
 )
-from gridseer.project_cost.calibration import MOST_SPREAD, Drift, Spread
-from gridseer.project_cost.cautions import TOO_WIDE_RATIO, Cautions
-from gridseer.project_cost.explain import Explainer, History
+from gridseer.project_cost.data.prices import Prices
+from gridseer.project_cost.data.schema import Schema, calendar_years, check_costs, read_years
+from gridseer.project_cost.fit.calibration import MOST_SPREAD, CostSpread, Drift
+from gridseer.project_cost.fit.predictor import CostPredictor
 from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
-from gridseer.project_cost.predictor import Predictor
-from gridseer.project_cost.prices import Prices
-from gridseer.project_cost.schema import Schema, calendar_years, check_costs, read_years
-from gridseer.project_cost.total import simulate_totals
+from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO, Cautions
+from gridseer.project_cost.serve.explain import Explainer, History
+from gridseer.project_cost.serve.total import simulate_totals
 
 MOST_CELLS = 20_000_000  # rows × the model's features
 MOST_EXPLAINED_ROWS = 10_000
@@ -55,10 +55,10 @@ class CostModel:
         self.target: str = payload["target"]
         self.unit: str | None = payload["unit"]
         self._schema = Schema(**payload["schema"])
-        self._predictor = Predictor.from_dict(payload["predictor"])
+        self._predictor = CostPredictor.from_dict(payload["predictor"])
         self._history = History(**payload["history"])
         self._explainer = Explainer(self._schema, self._predictor, self._history)
-        self._spread = Spread(**payload["spread"])
+        self._spread = CostSpread(**payload["spread"])
         self._curve = ErrorCurve(**payload["curve"])
         self._drift = Drift(**payload["drift"]) if payload["drift"] else None
         self._prices = Prices(**payload["prices"]) if payload["prices"] else None
@@ -195,6 +195,7 @@ class CostModel:
                 "`price_year`: this model's costs are unadjusted. Leave it out, or train with a `year_column` and a "
                 "`price_index` or `escalation_rate`.",
                 "unknown_price_year",
+                fields=["price_year", "year_column", "price_index", "escalation_rate"],
             )
         return price_year, float(self._prices.log_levels(np.array([price_year], float), "`price_year`")[0])
 

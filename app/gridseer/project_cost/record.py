@@ -8,18 +8,18 @@ from gridseer.cleaning import BoxPlot, box_plots
 from gridseer.diagnostics import Correlations, Residuals, correlations, linear_residuals, plot_values, thinned
 from gridseer.flow.records import FlowRecord, flow_record
 from gridseer.project_cost.answers import PriceYear
-from gridseer.project_cost.fitting import Fit, Recipe
-from gridseer.project_cost.projects import Projects
-from gridseer.project_cost.schema import Kind
-from gridseer.project_cost.scores import CostScores
-from gridseer.project_cost.validation import Validation
+from gridseer.project_cost.data.projects import Projects
+from gridseer.project_cost.data.schema import Kind
+from gridseer.project_cost.fit.fitting import CostFit, Recipe
+from gridseer.project_cost.fit.scores import CostScores
+from gridseer.project_cost.fit.validation import Validation
 
 MOST_BOX_PLOTS = 30
 MOST_CHOSEN_FEATURES = 6
 MOST_LISTED_LEVELS = 50
 
 
-class InputRecord(TypedDict):
+class CostInput(TypedDict):
     """A column that the model reads. `effect_percent` is how far it typically moves an estimate."""
 
     name: str
@@ -58,7 +58,7 @@ class CostRecord(FlowRecord):
     target: str
     unit: str | None
     price_year: PriceYear
-    inputs: list[InputRecord]  # strongest first
+    inputs: list[CostInput]  # strongest first
     scores: CostScores
     held_out: HeldOutRecord
     chosen_features: list[ChosenFeature]
@@ -68,7 +68,7 @@ class CostRecord(FlowRecord):
 
 
 def cost_record(
-    projects: Projects, recipe: Recipe, fitted: Fit, validation: Validation, scores: CostScores, unit: str | None
+    projects: Projects, recipe: Recipe, fitted: CostFit, validation: Validation, scores: CostScores, unit: str | None
 ) -> CostRecord:
     schema, names = projects.schema, fitted.encoder.names(projects.schema)
     features, selected = fitted.encoder.transform(projects.raw), fitted.learned.selected
@@ -104,11 +104,11 @@ def cost_record(
     )
 
 
-def _input(projects: Projects, column: int, effect: float) -> InputRecord:
+def _input(projects: Projects, column: int, effect: float) -> CostInput:
     schema, values = projects.schema, projects.raw[:, column]
     known = np.sort(values[~np.isnan(values)])
     is_category = schema.kinds[column] == "category"
-    return InputRecord(
+    return CostInput(
         name=schema.names[column],
         kind=schema.kinds[column],
         effect_percent=round(100 * float(np.expm1(min(effect, 20))), 2),
@@ -138,7 +138,7 @@ def _held_out(projects: Projects, validation: Validation) -> HeldOutRecord:
     )
 
 
-def _box_plots(projects: Projects, fitted: Fit, clipped: bool) -> list[BoxPlot]:
+def _box_plots(projects: Projects, fitted: CostFit, clipped: bool) -> list[BoxPlot]:
     """The cost, then the numbers that the model reads, then the others."""
     schema = projects.schema
     ordered = dict.fromkeys([*fitted.columns, *range(len(schema.names))])

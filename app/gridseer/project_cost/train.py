@@ -10,14 +10,14 @@ from gridseer.cleaning import sum_columns
 from gridseer.columns.cells import shown
 from gridseer.columns.table import Table
 from gridseer.findings import Finding
-from gridseer.project_cost.explain import History
-from gridseer.project_cost.fitting import Fit, fit, recipe_for
-from gridseer.project_cost.leaks import find_restatements
+from gridseer.project_cost.data.leaks import find_restatements
+from gridseer.project_cost.data.projects import Projects, read_projects
+from gridseer.project_cost.fit.fitting import CostFit, fit, recipe_for
+from gridseer.project_cost.fit.scores import headline_metrics, score, standard_error, verdict, warnings_from
+from gridseer.project_cost.fit.validation import Validation, validate
 from gridseer.project_cost.options import CostOptions
-from gridseer.project_cost.projects import Projects, read_projects
 from gridseer.project_cost.record import cost_record
-from gridseer.project_cost.scores import headline_metrics, score, standard_error, verdict, warnings_from
-from gridseer.project_cost.validation import Validation, validate
+from gridseer.project_cost.serve.explain import History
 from gridseer.training import Progress, Summary, Trained
 
 
@@ -87,7 +87,7 @@ def _duplicates(projects: Projects, groups: IntArray) -> list[Finding]:
     return [Finding(code="duplicate_projects", message=message, row=int(repeats[0]))]
 
 
-def _payload(projects: Projects, fitted: Fit, validation: Validation) -> dict[str, Any]:
+def _payload(projects: Projects, fitted: CostFit, validation: Validation) -> dict[str, Any]:
     guess, drift = validation.held_out.guess, validation.drift
     history = History(
         rows=projects.rows,

@@ -9,14 +9,14 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from gridseer.presentation.words import OWN_NAME, method_name, percent, share
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, RED, Key, dots, plot
 from gridseer.reports.rows import name_rows
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
-from gridseer.reports.words import OWN_NAME, method_name, percent, share
 
 if TYPE_CHECKING:
     from gridseer.online_rate import records
-    from gridseer.project_cost import scores
+    from gridseer.project_cost.fit import scores
     from gridseer.project_cost.record import CostRecord, HeldOutRecord
 
 # Bounds and outcomes are recorded to six digits.
@@ -25,7 +25,7 @@ LEAST_ERROR_PERCENT = 0.1
 STRIP_PX = 58
 
 
-def predicted_against_actual(held_out: HeldOutRecord | records.HeldOut, quantity: str, log: bool) -> Markup:
+def predicted_against_actual(held_out: HeldOutRecord | records.HeldOutDays, quantity: str, log: bool) -> Markup:
     actual, predicted = np.array(held_out["actual"]), np.array(held_out["predicted"])
     inside = (held_out["lower"] <= actual * (1 + ROUNDING)) & (actual * (1 - ROUNDING) <= held_out["upper"])
     ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
@@ -42,7 +42,7 @@ def predicted_against_actual(held_out: HeldOutRecord | records.HeldOut, quantity
     return plot("Estimated against actual", paint, 280, legend=legend, x_title=x_title, y_title=y_title)
 
 
-def coverage(levels: Sequence[records.Coverage | scores.Coverage]) -> Markup:
+def coverage(levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> Markup:
     promised, held = 100 * np.array([(one["level"], one["covered"]) for one in levels]).T
 
     def paint(axes: Axes, width: int) -> None:
@@ -96,7 +96,7 @@ def cost_curves(held_out: HeldOutRecord) -> dict[str, Markup]:
     return {name: curve(name) for name in estimates}
 
 
-def rate_curves(held_out: records.HeldOut) -> dict[str, Markup]:
+def rate_curves(held_out: records.HeldOutDays) -> dict[str, Markup]:
     """Return a plot for each model, all on one scale. With a row for each district, a day shows their mean."""
     days, day_of_row, counts = np.unique(day_numbers(held_out["dates"]), return_inverse=True, return_counts=True)
     actual = np.bincount(day_of_row, held_out["actual"]) / counts
@@ -116,7 +116,7 @@ def rate_curves(held_out: records.HeldOut) -> dict[str, Markup]:
     return {name: curve(name) for name in estimates}
 
 
-def _estimates(held_out: HeldOutRecord | records.HeldOut) -> dict[str, list[float]]:
+def _estimates(held_out: HeldOutRecord | records.HeldOutDays) -> dict[str, list[float]]:
     baselines = {method_name(method): values for method, values in held_out["baselines"].items()}
     return {OWN_NAME: held_out["predicted"], **baselines}
 

@@ -8,9 +8,9 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from gridseer.presentation.words import OWN_NAME, method_name
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, Key, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, time_scale
-from gridseer.reports.words import OWN_NAME, method_name
 
 if TYPE_CHECKING:
     from gridseer.online_rate.records import Backtest, DataRecord

@@ -9,9 +9,9 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from gridseer.presentation.words import fitted, number
 from gridseer.reports.canvas import GREY, INK, MUTED, ORANGE, PALE_BLUE, RED, dots, plot
 from gridseer.reports.rows import blocks, name_rows
-from gridseer.reports.words import fitted, number
 
 if TYPE_CHECKING:
     from gridseer.cleaning import BoxPlot

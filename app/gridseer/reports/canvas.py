@@ -19,7 +19,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from gridseer.reports.words import FONT_PX, fitted, width_px
+from gridseer.presentation.words import FONT_PX, fitted, width_px
 
 NARROW_PX, WIDE_PX = 370, 770
 

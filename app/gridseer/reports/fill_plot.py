@@ -5,10 +5,10 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.gaps.filled import FilledSeries, Status
+from gridseer.gaps.result import FilledSeries, Status
+from gridseer.presentation.words import day
 from gridseer.reports.canvas import BLUE, GREY, LINE, ORANGE, PALE_ORANGE, RED, Key, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, time_scale
-from gridseer.reports.words import day
 
 MOST_STRETCHES = 700
 HALF_AN_HOUR_DAYS = 1 / 48

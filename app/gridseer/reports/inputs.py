@@ -10,9 +10,9 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from gridseer.presentation.words import fitted, number
 from gridseer.reports.canvas import BLUE, GREY, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
-from gridseer.reports.words import fitted, number
 
 if TYPE_CHECKING:
     from gridseer.online_rate.records import Curves

@@ -8,10 +8,10 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from gridseer.presentation.words import measured, number, share
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, Key, dots, plot
 from gridseer.reports.rows import Bar, bars
 from gridseer.reports.scales import linear_scale, log_scale
-from gridseer.reports.words import measured, number, share
 
 if TYPE_CHECKING:
     from gridseer.flow.records import SearchRecord, SelectionRecord, SupportRecord

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gridseer.presentation import verdicts, words
 from gridseer.registry.versions import VersionRecord
-from gridseer.reports import accuracy, backtests, boxes, inputs, learning, rows, table_checks, verdicts, words
+from gridseer.reports import accuracy, backtests, boxes, inputs, learning, rows, table_checks
 
 REMEMBERED_PAGES = 8
 # The page states it too, so that it still holds for a saved copy.

@@ -9,13 +9,13 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from gridseer.presentation.words import OWN_NAME, fitted, method_name, percent, points, width_px
 from gridseer.reports.canvas import BLUE, GREY, MUTED, plot
-from gridseer.reports.words import OWN_NAME, fitted, method_name, percent, points, width_px
 
 if TYPE_CHECKING:
     from gridseer.online_rate.records import Backtest, SameDayRecord
-    from gridseer.project_cost.record import InputRecord
-    from gridseer.project_cost.scores import CostScores
+    from gridseer.project_cost.fit.scores import CostScores
+    from gridseer.project_cost.record import CostInput
 
 ROW_PX = 36
 MOST_BARS = 7
@@ -52,7 +52,7 @@ def rate_ranking(same_day: SameDayRecord) -> Markup:
     return _ranking("Each method's mean error", errors, points)
 
 
-def effects(inputs: Sequence[InputRecord]) -> Markup:
+def effects(inputs: Sequence[CostInput]) -> Markup:
     rows = [Bar(one["name"], one["effect_percent"], percent(one["effect_percent"])) for one in inputs[:MOST_BARS]]
     return bars("The strongest inputs' effects", rows)
 

@@ -9,9 +9,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
+from gridseer.presentation.words import fitted
 from gridseer.reports.canvas import BLUE, GREY, INK, NARROW_PX, ORANGE, PALE_BLUE, Key, dots, plot
 from gridseer.reports.scales import linear_scale
-from gridseer.reports.words import fitted
 
 if TYPE_CHECKING:
     from gridseer.diagnostics import Correlations, Residuals

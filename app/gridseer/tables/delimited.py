@@ -14,7 +14,7 @@ import pandas as pd
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.tables.grid import BATCH_CELLS, Grid, check_bytes, check_columns, empty_file
+from gridseer.tables.grid import BATCH_CELLS, CellGrid, check_bytes, check_columns, empty_file
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ","}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
@@ -25,7 +25,7 @@ _NUMBER_WITH_COMMA = re.compile(r"\W{0,3}[\d. ]+(?:,\d+)+[.\d]*\W{0,3}")
 _MARKUP = re.compile(r"\s*(<[?!]|<html|<table|<feed|[\[{]\s*[\[{\"]|%PDF)", re.IGNORECASE)
 
 
-def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> Grid:
+def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> CellGrid:
     sample = source.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:  # end on a whole character; a UTF-16 line feed is two bytes
         sample += source.readline(_SAMPLE_BYTES)
@@ -49,10 +49,10 @@ def open_delimited(source: IO[bytes], options: ReadOptions, max_bytes: int) -> G
     findings = []
     if not options.encoding and not encoding.startswith("utf"):
         message = f"The text was read as {encoding}. Set `encoding` if its letters look wrong."
-        findings.append(Finding(code="encoding_guessed", message=message))
+        findings.append(Finding(code="encoding_guessed", message=message, fields=["encoding"]))
     source.seek(0)
     text = _CheckedText(source, encoding, max_bytes)
-    return Grid(_batches(text, separator, max(field_counts)), findings, separator, field_counts)
+    return CellGrid(_batches(text, separator, max(field_counts)), findings, separator, field_counts)
 
 
 class _CheckedText(io.TextIOBase):
@@ -105,6 +105,7 @@ def too_many_cells(row: int) -> InvalidInput:
         f"Row {row} of the file has more cells than the header has names. Put quotes around cells that hold the "
         "separator, or set `header_row` or `separator`.",
         "ragged_row",
+        fields=["header_row", "separator"],
     )
 
 
@@ -136,5 +137,7 @@ def _open_quote(place: str) -> InvalidInput:
 
 def _not_text() -> InvalidInput:
     return InvalidInput(
-        "`file` is not CSV in one encoding, nor xlsx, xls or Parquet. Set `encoding`, or save it as UTF-8.", "not_text"
+        "`file` is not CSV in one encoding, nor xlsx, xls or Parquet. Set `encoding`, or save it as UTF-8.",
+        "not_text",
+        fields=["encoding"],
     )

@@ -11,7 +11,7 @@ from typing import IO, cast
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.tables.delimited import open_delimited
-from gridseer.tables.grid import MAX_UNPACKED_BYTES, Grid, check_bytes, damaged_file
+from gridseer.tables.grid import MAX_UNPACKED_BYTES, CellGrid, check_bytes, damaged_file
 from gridseer.tables.parquet import open_parquet
 from gridseer.tables.workbook import check_workbook_size, open_workbook
 
@@ -19,7 +19,7 @@ _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b
 
 
 @contextmanager
-def open_grid(source: IO[bytes], options: ReadOptions, max_bytes: int = MAX_UNPACKED_BYTES) -> Iterator[Grid]:
+def open_grid(source: IO[bytes], options: ReadOptions, max_bytes: int = MAX_UNPACKED_BYTES) -> Iterator[CellGrid]:
     """Open a seekable file, which may be packed once with gzip or zip. Its batches are read inside the block."""
     try:
         yield _open(source, options, max_bytes, packed=False)
@@ -27,7 +27,7 @@ def open_grid(source: IO[bytes], options: ReadOptions, max_bytes: int = MAX_UNPA
         raise damaged_file("a packed file or workbook") from None
 
 
-def _open(source: IO[bytes], options: ReadOptions, max_bytes: int, packed: bool) -> Grid:
+def _open(source: IO[bytes], options: ReadOptions, max_bytes: int, packed: bool) -> CellGrid:
     source.seek(0)
     magic = source.read(4)
     source.seek(0)

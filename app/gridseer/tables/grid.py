@@ -15,7 +15,7 @@ BATCH_CELLS = 500_000
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """Batches have object cells, "" where empty, and the file's own row numbers as their index."""
 
     batches: Iterator[pd.DataFrame]

@@ -18,7 +18,7 @@ from gridseer.columns.typed import unique_names
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.tables.delimited import too_many_cells
-from gridseer.tables.grid import Grid, empty_file
+from gridseer.tables.grid import CellGrid, empty_file
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:[.,]\d{1,20})?", re.ASCII)
@@ -68,13 +68,15 @@ def text_of(cell: object) -> str:
     return tidy(text) if text.startswith('="') else text.lstrip("\ufeff")
 
 
-def find_header(cells: pd.DataFrame, grid: Grid, options: ReadOptions) -> Header:
+def find_header(cells: pd.DataFrame, grid: CellGrid, options: ReadOptions) -> Header:
     """Find the header in the first batch of a grid, or in the whole of it."""
     rows = _first_rows(cells)
     if grid.has_schema or options.header_row is not None:
         row = 0 if grid.has_schema else options.header_row or 0
         if row and row not in rows:
-            raise InvalidInput(f"`header_row` is {row}, but that row of the file is empty.", "bad_header_row")
+            raise InvalidInput(
+                f"`header_row` is {row}, but that row of the file is empty.", "bad_header_row", fields=["header_row"]
+            )
         last_row = row + 1 if row and row + 1 in rows and _is_units(rows[row + 1]) else row
     else:
         row, last_row = _Sample(rows).header_rows()
@@ -90,11 +92,11 @@ def find_header(cells: pd.DataFrame, grid: Grid, options: ReadOptions) -> Header
     if options.header_row is None and not grid.has_schema and (titles or last_row != row or not row):
         found = f"Row {row} was taken as the header, and the records from row {last_row + 1} on."
         message = f"{found if row else 'The file seems to have no header.'} Set `header_row` if that is wrong."
-        header.findings.append(Finding(code="header_found", message=message))
+        header.findings.append(Finding(code="header_found", message=message, fields=["header_row"]))
     return header
 
 
-def records_of(cells: pd.DataFrame, header: Header, grid: Grid) -> pd.DataFrame:
+def records_of(cells: pd.DataFrame, header: Header, grid: CellGrid) -> pd.DataFrame:
     """The rows below the header. One that is longer than it has slipped, and its cells are in the wrong columns."""
     records = cells.loc[header.last_row + 1 :]
     if 0 < header.row <= len(grid.field_counts):

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from gridseer.columns.cells import shown
 from gridseer.errors import InvalidInput
-from gridseer.tables.grid import BATCH_CELLS, Grid, check_bytes, check_columns, damaged_file, empty_file
+from gridseer.tables.grid import BATCH_CELLS, CellGrid, check_bytes, check_columns, damaged_file, empty_file
 
 _DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
-def open_parquet(source: IO[bytes], max_bytes: int) -> Grid:
+def open_parquet(source: IO[bytes], max_bytes: int) -> CellGrid:
     try:
         file = pq.ParquetFile(source, pre_buffer=False, buffer_size=2**16)
         schema, metadata = file.schema_arrow, file.metadata
@@ -31,7 +31,7 @@ def open_parquet(source: IO[bytes], max_bytes: int) -> Grid:
         raise damaged_file("Parquet") from None
     if not metadata.num_rows or not schema.names:
         raise empty_file()
-    return Grid(_batches(file, schema.names), has_schema=True)
+    return CellGrid(_batches(file, schema.names), has_schema=True)
 
 
 def _batches(file: pq.ParquetFile, names: list[str]) -> Iterator[pd.DataFrame]:

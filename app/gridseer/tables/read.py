@@ -49,7 +49,7 @@ def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -
     table = table_from_columns(written, options, semicolons=grid.separator == ";")
     for finding in table.findings:
         if finding["code"] in AMBIGUOUS:
-            raise InvalidInput(finding["message"], finding["code"])
+            raise InvalidInput(finding["message"], finding["code"], [AMBIGUOUS[finding["code"]]])
     signed = {finding["column"] for finding in table.findings if finding["code"] == "sign_dropped"}
     kept = {name: cells for name, cells in written.items() if name in signed or table.frame[name].dtype == "str"}
     return replace(table, findings=grid.findings + header.findings + skipped + table.findings, written=kept)

@@ -13,7 +13,7 @@ from gridseer.columns.cells import column_key, shown
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.tables.grid import MAX_UNPACKED_BYTES, Grid, check_bytes, check_cells, damaged_file, empty_file
+from gridseer.tables.grid import MAX_UNPACKED_BYTES, CellGrid, check_bytes, check_cells, damaged_file, empty_file
 
 # The address of a cell that holds something; those that only have a style close themselves.
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
@@ -35,7 +35,7 @@ def check_workbook_size(archive: zipfile.ZipFile) -> None:
                     check_cells(rows * columns)
 
 
-def open_workbook(source: IO[bytes], options: ReadOptions) -> Grid:
+def open_workbook(source: IO[bytes], options: ReadOptions) -> CellGrid:
     source.seek(0)
     try:
         sheet, findings = _choose_sheet(CalamineWorkbook.from_filelike(source), options.sheet)
@@ -44,7 +44,7 @@ def open_workbook(source: IO[bytes], options: ReadOptions) -> Grid:
         raise damaged_file("a workbook") from None
     for row in rows:
         row[:] = [cell if isinstance(cell, float | str | int) else _time_text(cell) for cell in row]
-    return Grid(iter([pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)]), findings)
+    return CellGrid(iter([pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)]), findings)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Finding]]:
@@ -55,7 +55,9 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
         for sheet in sheets:
             if column_key(sheet.name) == column_key(wanted):
                 return book.get_sheet_by_name(sheet.name), []
-        raise InvalidInput(f"The workbook has no `sheet` {shown(wanted)}. Its sheets are {listed}.", "unknown_sheet")
+        raise InvalidInput(
+            f"The workbook has no `sheet` {shown(wanted)}. Its sheets are {listed}.", "unknown_sheet", fields=["sheet"]
+        )
     visible = (book.get_sheet_by_name(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
     filled = sorted((sheet for sheet in visible if sheet.height), key=_area, reverse=True)
     if not filled:
@@ -63,9 +65,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
     if len(filled) == 1:
         return filled[0], []
     if 3 * _area(filled[1]) > _area(filled[0]) and filled[1].width > 1:
-        raise InvalidInput(f"The workbook has several tables. Set `sheet` to one of {listed}.", "ambiguous_sheet")
+        raise InvalidInput(
+            f"The workbook has several tables. Set `sheet` to one of {listed}.", "ambiguous_sheet", fields=["sheet"]
+        )
     message = f"Only the largest sheet, {shown(filled[0].name)}, was read. Set `sheet` for another of {listed}."
-    return filled[0], [Finding(code="sheet_chosen", message=message)]
+    return filled[0], [Finding(code="sheet_chosen", message=message, fields=["sheet"])]
 
 
 def _area(sheet: CalamineSheet) -> int:

@@ -15,10 +15,10 @@ from gridseer.online_rate.examples import example_fleet
 from gridseer.project_cost.examples import example_projects
 from gridseer.registry.datasets import add_dataset, get_dataset
 from gridseer.storage.store import Store
-from gridseer.workflows.filling_options import FileFillOptions
-from gridseer.workflows.fleet_jobs import submit_fleet
+from gridseer.workflows.filling.jobs import submit_fleet
+from gridseer.workflows.filling.options import FileFillOptions
 from gridseer.workflows.services import Services
-from gridseer.workflows.training import CostTraining, RateTraining, Training, submit_training
+from gridseer.workflows.training.submit import CostTraining, RateTraining, Training, submit_training
 
 # The spare dataset and the classic version are there to be compared, or deleted by the examples that delete.
 DATASETS = {"demo-projects": example_projects, "demo-fleet": example_fleet, "demo-spare": example_projects}

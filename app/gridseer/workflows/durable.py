@@ -20,7 +20,14 @@ from gridseer.storage.failures import as_refusal
 from gridseer.storage.store import Store
 from gridseer.workflows.publishing import clear_up, publish_version
 
-CHILD_MODULES = ["gridseer.workflows.fitting", "gridseer.workflows.fleet_steps"]
+# Running jobs have their steps stored by these names, so the names stay when the code moves.
+STEP_TASKS = {
+    "fitting:fit_version": "gridseer.workflows.training.fitting:fit_version",
+    "fleet_steps:split": "gridseer.workflows.filling.steps:split",
+    "fleet_steps:fill": "gridseer.workflows.filling.steps:fill",
+    "fleet_steps:join": "gridseer.workflows.filling.steps:join",
+}
+CHILD_MODULES = sorted({task.partition(":")[0] for task in STEP_TASKS.values()})
 # A job that kills its worker each time must not take the whole service down with it.
 MAX_RECOVERIES = 3
 
@@ -109,7 +116,7 @@ class JobRunner:
         return self._step("fleet_steps:fill", job_id, (part, options), (span[0], span[1]))
 
     def _step(self, task: str, job_id: str, arguments: tuple[Any, ...], span: tuple[float, float]) -> Any:
-        """Run a task of this package in a child process, its progress covering `span` of the job's."""
+        """Run one of `STEP_TASKS` in a child process, its progress covering `span` of the job's."""
 
         def watch(stage: str, done: float) -> bool:
             with suppress(OperationalError):
@@ -118,7 +125,7 @@ class JobRunner:
 
         def run() -> Any:
             try:
-                return run_in_child(self._store, job_id, f"gridseer.workflows.{task}", arguments, watch)
+                return run_in_child(self._store, job_id, STEP_TASKS[task], arguments, watch)
             finally:
                 if self._stopping:
                     threading.Event().wait()

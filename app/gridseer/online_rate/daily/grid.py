@@ -7,17 +7,17 @@ from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.cells import read_categories, read_days
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.options import MAX_DISTRICTS
 
 MAX_SPAN_DAYS = 30 * 366
 MAX_GRID_CELLS = 20_000_000
 
 
-class Grid:
+class DayGrid:
     """It spans the days from the first rate to the last."""
 
-    def __init__(self, table: Table, layout: Layout, rates: FloatArray) -> None:
+    def __init__(self, table: Table, layout: DailyLayout, rates: FloatArray) -> None:
         days, rated = read_days(table, layout.date), ~np.isnan(rates)
         groups = read_categories(table, layout.group) if layout.group else ["fleet"] * len(days)
         unnamed = np.array([group is None for group in groups])
@@ -69,6 +69,7 @@ class Grid:
                 f"Rows {first} and {second} conflict: both are for {self.first_day + day}{where}, and they differ in "
                 f"{name!r}. Keep one row for each day.{hint}",
                 "conflicting_rows",
+                fields=["group"],
             )
         return grid
 

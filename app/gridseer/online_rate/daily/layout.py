@@ -31,7 +31,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Layout:
+class DailyLayout:
     """Districts come from a `group` column or from `paired` count columns, such as expected_north and online_north.
 
     `paired_causes` are the stems of further columns that each pair has, such as no_signal for no_signal_north.

@@ -10,8 +10,8 @@ from gridseer.columns.table import Table
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.cells import read_cause, read_counts, read_numbers
 from gridseer.online_rate.daily.districts import paired_districts, whole_fleet, without_total
-from gridseer.online_rate.daily.grid import Grid
-from gridseer.online_rate.daily.layout import Layout, count_pairs, district_column
+from gridseer.online_rate.daily.grid import DayGrid
+from gridseer.online_rate.daily.layout import DailyLayout, count_pairs, district_column
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.rates import as_fractions
 
@@ -23,12 +23,12 @@ class Fleet:
     findings: list[Finding]
 
 
-def read_fleet(table: Table, layout: Layout) -> Fleet:
+def read_fleet(table: Table, layout: DailyLayout) -> Fleet:
     """Read the layout's columns, whatever the order of the rows and whichever days they skip."""
     rates, findings = as_fractions(read_numbers(table, layout.target), layout.scale, layout.target)
     sizes = read_counts(table, layout.size) if layout.size else np.full(len(rates), np.nan)
     rates[sizes == 0] = np.nan
-    grid = Grid(table, layout, rates)
+    grid = DayGrid(table, layout, rates)
     panel = Panel(
         first_day=grid.first_day,
         names=grid.names,
@@ -45,7 +45,7 @@ def read_fleet(table: Table, layout: Layout) -> Fleet:
     return Fleet(panel, paired, findings + pair_findings)
 
 
-def _read_pairs(table: Table, layout: Layout, grid: Grid, whole: Panel) -> tuple[Panel | None, list[Finding]]:
+def _read_pairs(table: Table, layout: DailyLayout, grid: DayGrid, whole: Panel) -> tuple[Panel | None, list[Finding]]:
     pairs = count_pairs(table.frame.columns, table.find(layout.target)) if layout.paired else {}
     if not pairs:
         return None, []

@@ -12,7 +12,7 @@ from gridseer.columns.table import Table
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.cells import read_days, read_numbers
-from gridseer.online_rate.daily.layout import Cause, Layout, count_pairs
+from gridseer.online_rate.daily.layout import Cause, DailyLayout, count_pairs
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.rates import FULL, scale_of
 
@@ -27,13 +27,16 @@ _EXPECTED_NAME = re.compile(r"expected(_online|_meters|_count)?|meters_expected|
 _SIZE_NAME = re.compile(r"((n|num|total|active|installed)_)?meters(_total|_installed)?|(fleet_)?size|fleet|meter_count")
 
 
-def find_layout(table: Table, options: RateOptions) -> tuple[Layout, list[Finding]]:
+def find_layout(table: Table, options: RateOptions) -> tuple[DailyLayout, list[Finding]]:
     date, target = table.find(options.date), table.find(options.target)
     group = table.find(options.group) if options.group else _group_by_name(table, {date, target})
     named_size = table.find(options.fleet_size) if options.fleet_size else None
     named = [column for column in (date, target, group, named_size) if column]
     if len(set(named)) < len(named):
-        raise InvalidInput("`date`, `target`, `group` and `fleet_size` must each name a column of their own.")
+        raise InvalidInput(
+            "`date`, `target`, `group` and `fleet_size` must each name a column of their own.",
+            fields=["date", "target", "group", "fleet_size"],
+        )
     read_days(table, date)
     rates = read_numbers(table, target)
     scale = scale_of(rates) or "fraction"
@@ -46,7 +49,7 @@ def find_layout(table: Table, options: RateOptions) -> tuple[Layout, list[Findin
         free = sorted(set(free) & {table.find(name) for name in options.features})
     causes, findings = _find_causes(table, free, size, group, date)
     stems = _paired_stems([cause.column for cause in causes if cause.kind == "count"], list(pairs))
-    return Layout(date, target, scale, size, group, bool(pairs), causes, stems), findings
+    return DailyLayout(date, target, scale, size, group, bool(pairs), causes, stems), findings
 
 
 def _group_by_name(table: Table, taken: set[str]) -> str | None:
@@ -88,7 +91,9 @@ def _find_causes(
     for name in columns:
         column = table.frame[name]
         if name in table.unreadable:
-            raise InvalidInput(f"{table.unreadable[name]} Or leave the column out with `exclude`.", "bad_cell")
+            raise InvalidInput(
+                f"{table.unreadable[name]} Or leave the column out with `exclude`.", "bad_cell", fields=["exclude"]
+            )
         if name == size:
             causes.append(Cause(name, "size"))
         elif column.dtype.kind == "f":
@@ -102,6 +107,7 @@ def _find_causes(
         raise TooLarge(
             f"The table gives {len(causes):,} inputs, and the limit is {MAX_CAUSES}. Name fewer in `features`.",
             "too_many_columns",
+            fields=["features"],
         )
     return causes, findings
 

@@ -6,10 +6,10 @@ Every input is aligned on the day being forecast, so that one SVR serves all hor
 import numpy as np
 
 from gridseer.arrays import FloatArray
-from gridseer.calendars import day_types, weekdays
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel, gather, known_median
 from gridseer.online_rate.forecast.recent import Recent
+from gridseer.timeline.calendars import day_types, weekdays
 
 MOST_LAG_DAYS = 14
 USUAL_DAYS = 28

@@ -7,7 +7,7 @@ from gridseer.cleaning import interpolate
 from gridseer.online_rate.forecast.fit import recency
 from gridseer.online_rate.forecast.judge import CLEAR, standard_error
 from gridseer.online_rate.forecast.recent import Recent
-from gridseer.online_rate.forecast.spread import Spread, volatility
+from gridseer.online_rate.forecast.spread import ForecastSpread, volatility
 
 MOST_RUNS = 2_000
 RUNS_PER_CLASS = 300
@@ -20,7 +20,7 @@ def typical_volatility(recent: Recent) -> float:
     return max(float(weights @ recent.movement / (weights @ recent.movement_weight + 1e-12)), LEAST_VOLATILITY)
 
 
-def fit_spread(recent: Recent, errors: FloatArray, typical: float) -> Spread:
+def fit_spread(recent: Recent, errors: FloatArray, typical: float) -> ForecastSpread:
     """`errors` is origins × horizons, with NaN where the outcome is unknown."""
     known = (~np.isnan(errors)).sum(axis=1)
     # The newest origins have seen only their first days, which would make the later ones look too certain.
@@ -33,7 +33,7 @@ def fit_spread(recent: Recent, errors: FloatArray, typical: float) -> Spread:
     edges = np.quantile(volatilities, np.arange(1, classes) / classes)
     in_class = np.searchsorted(edges, volatilities) == np.arange(classes)[:, None]
     weights = recency(days) * np.where(in_class, 1, OTHER_CLASS_WEIGHT)
-    return Spread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical)
+    return ForecastSpread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical)
 
 
 def _chance_lean(errors: FloatArray, days: IntArray) -> float:

@@ -10,7 +10,7 @@ from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.features import features
 from gridseer.online_rate.forecast.recent import Recent
-from gridseer.online_rate.forecast.spread import Spread
+from gridseer.online_rate.forecast.spread import ForecastSpread
 from gridseer.svr.kernel import KernelSum
 
 BLOCK_FORECASTS = 8_192
@@ -55,7 +55,7 @@ class Forecaster:
     blend: FloatArray  # horizons × ingredients
     correction: Correction | None  # None where it has no weight at any horizon
     verdicts: Verdicts
-    spread: Spread
+    spread: ForecastSpread
 
     def points(self, panel: Panel, recent: Recent) -> FloatArray:
         """Return origins × horizons, for `spread` to turn into medians, bounds and probabilities."""
@@ -73,7 +73,7 @@ class Forecaster:
             causes = [Cause(*cause) for cause in correction["causes"]]
             kernel_sum = KernelSum.from_dict(correction["kernel_sum"])
             correction = Correction(**{**correction, "kernel_sum": kernel_sum, "causes": causes})
-        return cls(stored["blend"], correction, Verdicts(*stored["verdicts"]), Spread(*stored["spread"]))
+        return cls(stored["blend"], correction, Verdicts(*stored["verdicts"]), ForecastSpread(*stored["spread"]))
 
     def to_dict(self) -> dict[str, Any]:
         correction = self.correction and {

@@ -13,7 +13,7 @@ from gridseer.columns.typed import table_from_rows
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.cells import read_days, read_numbers
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.read import Fleet, read_fleet
 from gridseer.online_rate.forecast.recent import WINDOW_DAYS
 from gridseer.online_rate.options import MAX_HORIZON_DAYS, ForecastOptions
@@ -24,7 +24,7 @@ FEWEST_HISTORY_DAYS = 14
 KEPT_DAYS = WINDOW_DAYS + MAX_HORIZON_DAYS
 
 
-def read_history(rows: RawRows, layout: Layout, needed: Collection[str], options: ForecastOptions) -> Fleet:
+def read_history(rows: RawRows, layout: DailyLayout, needed: Collection[str], options: ForecastOptions) -> Fleet:
     """Read the training table's columns. Only those in `needed` must be there."""
     if not rows:
         raise _too_short(0)
@@ -56,14 +56,14 @@ def read_history(rows: RawRows, layout: Layout, needed: Collection[str], options
     return replace(fleet, findings=findings + fleet.findings)
 
 
-def _before(table: Table, layout: Layout, options: ForecastOptions) -> tuple[Table, list[Finding]]:
+def _before(table: Table, layout: DailyLayout, options: ForecastOptions) -> tuple[Table, list[Finding]]:
     """Empty the rates from `as_of` on, before any check: a half-collected day may hold anything."""
     late = read_days(table, layout.date) >= np.datetime64(options.as_of or "NaT", "D")
     if not late.any():
         return table, []
     if late.all():
         detail = f"`history` has no day before `as_of`, {options.as_of}. Correct `as_of`, or send the days before it."
-        raise InvalidInput(detail, "short_history")
+        raise InvalidInput(detail, "short_history", fields=["as_of"])
     frame = table.frame.copy()
     frame.loc[late, [name for name in frame.columns if name != table.find(layout.date)]] = None
     message = f"The rows from {options.as_of} on were left out, since that day is still being collected."
@@ -84,6 +84,7 @@ def up_to_origin(fleet: Fleet, options: ForecastOptions) -> Fleet:
             f"The history is stale: it ends on {origin}, {age:,} days before `as_of`. Send a `history` that runs up "
             f"to yesterday, or raise `max_age_days` from {options.max_age_days}.",
             "stale_history",
+            fields=["as_of", "max_age_days"],
         )
     start, stop = days[-1] + 1 - WINDOW_DAYS, days[-1] + 1
     return Fleet(whole.between(start, stop), fleet.districts and fleet.districts.between(start, stop), fleet.findings)

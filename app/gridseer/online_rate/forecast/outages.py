@@ -7,7 +7,7 @@ import numpy as np
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.panel import Panel, gather, known_median
 from gridseer.online_rate.forecast.recent import Recent
-from gridseer.online_rate.forecast.spread import Spread, volatility
+from gridseer.online_rate.forecast.spread import ForecastSpread, volatility
 
 USUAL_DAYS = 28
 # A fall is an outage if it is many times the series' ordinary movement, and large enough to plan crews on.
@@ -26,10 +26,10 @@ class Outage:
             "can't tell when this ends: the days ahead may lie anywhere between the two. If the day is only half "
             "collected, send today's date in `as_of`."
         )
-        return Finding(code="outage_in_progress", message=message, at=origin)
+        return Finding(code="outage_in_progress", message=message, at=origin, fields=["as_of"])
 
 
-def find_outages(panel: Panel, recent: Recent, spread: Spread) -> dict[int, Outage]:
+def find_outages(panel: Panel, recent: Recent, spread: ForecastSpread) -> dict[int, Outage]:
     """Return the outages by their row of `recent`."""
     latest = recent.latest[:, 0]
     usual = known_median(gather(panel.rates, recent.days[:, None] - np.arange(USUAL_DAYS), recent.series))

@@ -24,7 +24,11 @@ def thresholds_by_name(options: ForecastOptions, districts: list[str]) -> dict[s
     for name, threshold in given.items():
         if (own := spellings.get(name) or spellings.get(column_key(name))) is None:
             hint = near_names(name, districts).replace("columns", "districts") or " There are no districts."
-            raise InvalidInput(f"`threshold` names {shown(name)}, which is not a district.{hint}", "unknown_district")
+            raise InvalidInput(
+                f"`threshold` names {shown(name)}, which is not a district.{hint}",
+                "unknown_district",
+                fields=["threshold"],
+            )
         thresholds[own] = threshold / 100 if threshold > 1 else threshold
     return thresholds
 

@@ -7,7 +7,7 @@ from gridseer.columns.rows import RawRows
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.online_rate.answers import DistrictForecast, Forecast, Outlook
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.daily.read import Fleet
 from gridseer.online_rate.forecast.history import read_history, up_to_origin
@@ -24,7 +24,7 @@ from gridseer.online_rate.rates import FULL
 
 
 class FleetForecaster:
-    def __init__(self, layout: Layout, whole: Outlooks, districts: Outlooks | None) -> None:
+    def __init__(self, layout: DailyLayout, whole: Outlooks, districts: Outlooks | None) -> None:
         self._layout, self._whole, self._districts = layout, whole, districts
         self._last_days = Fleet(whole.last_days, districts.last_days if districts else None, [])
         self.horizon_days = len(whole.forecaster.blend)
@@ -45,6 +45,7 @@ class FleetForecaster:
                 f"`days` is {days}, and this model forecasts {self.horizon_days}. Ask for fewer, or train a version "
                 "with a larger `horizon_days`.",
                 "beyond_horizon",
+                fields=["days", "horizon_days"],
             )
         fleet = up_to_origin(self._read(history, options), options)
         origin = fleet.whole.iso_dates(fleet.whole.rated_days[-1:])[0]

@@ -18,7 +18,7 @@ def volatility(recent: Recent, typical: float) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Spread:
+class ForecastSpread:
     """Whole runs are kept because bad days come together: the chance of any breach is not a product of daily ones."""
 
     runs: FloatArray  # runs × horizons

@@ -29,7 +29,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Fit:
+class SameDayFit:
     """Everything fitted on one stretch of days, before a choice is made among it."""
 
     terms: list[Term]
@@ -64,7 +64,7 @@ class Fit:
         )
 
 
-def fit_days(panel: Panel, terms: list[Term], options: RateOptions, quick: bool) -> Fit:
+def fit_days(panel: Panel, terms: list[Term], options: RateOptions, quick: bool) -> SameDayFit:
     classic = options.recipe == "classic"
     rows = training_rows(panel, terms, classic)
     low, high = rows.inputs.min(axis=0), rows.inputs.max(axis=0)
@@ -81,7 +81,7 @@ def fit_days(panel: Panel, terms: list[Term], options: RateOptions, quick: bool)
     folds = [(np.delete(np.arange(len(sample)), block), block) for block in blocks]
     inputs = rows.inputs[sample].clip(low, high)[:, svr_terms]
     learned = learn(inputs, rows.rates[sample], _plan(options, quick), folds)
-    return Fit(terms, rows, trends, learned, svr_terms, low, high)
+    return SameDayFit(terms, rows, trends, learned, svr_terms, low, high)
 
 
 def _plan(options: RateOptions, quick: bool) -> Plan:

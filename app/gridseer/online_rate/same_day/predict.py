@@ -10,15 +10,15 @@ from gridseer.columns.rows import RawRows, category_lists, number_matrix
 from gridseer.errors import InvalidInput
 from gridseer.findings import OUTSIDE_TRAINING_RANGE, Finding
 from gridseer.online_rate.answers import RatePredictions
-from gridseer.online_rate.daily.layout import Layout, checked_size
+from gridseer.online_rate.daily.layout import DailyLayout, checked_size
 from gridseer.online_rate.rates import FULL
 from gridseer.online_rate.same_day.estimator import SameDay, Term, term_values
 
 STOOD_IN = "so its usual value stands in and the bounds are wider"
 
 
-class Predictor:
-    def __init__(self, stored: dict[str, Any], layout: Layout) -> None:
+class SameDayPredictor:
+    def __init__(self, stored: dict[str, Any], layout: DailyLayout) -> None:
         self.model = SameDay.from_dict(stored["model"])
         self._full = FULL[layout.scale]
         self._size = layout.size if any(term.per_size for term in self.model.terms) else None

@@ -7,12 +7,12 @@ from gridseer.cleaning import box_plots
 from gridseer.diagnostics import correlations, linear_residuals, plot_values, thinned
 from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.flow.records import flow_record
-from gridseer.online_rate.daily.layout import Layout
+from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.backtest import LEVELS
-from gridseer.online_rate.records import Coverage, Curves, HeldOut, InputRecord, SameDayRecord, Score
+from gridseer.online_rate.records import Curves, HeldOutDays, RateCoverage, RateInput, RateScore, SameDayRecord
 from gridseer.online_rate.same_day.estimator import Term
-from gridseer.online_rate.same_day.fit import Fit
+from gridseer.online_rate.same_day.fit import SameDayFit
 from gridseer.online_rate.same_day.rows import rows_as_sent
 from gridseer.online_rate.same_day.train import TrainedSameDay
 
@@ -22,7 +22,7 @@ MOST_CURVES = 6
 EXAMPLE_ROWS = 9
 
 
-def same_day_record(trained: TrainedSameDay, panel: Panel, layout: Layout, seed: int) -> SameDayRecord:
+def same_day_record(trained: TrainedSameDay, panel: Panel, layout: DailyLayout, seed: int) -> SameDayRecord:
     final, test = trained.final, trained.test_rows
     causes = [place for place, term in enumerate(final.terms) if not term.per_size and term.cause in panel.causes]
     names = [final.terms[place].name for place in causes]
@@ -46,7 +46,7 @@ def same_day_record(trained: TrainedSameDay, panel: Panel, layout: Layout, seed:
         training_rows=len(trained.tested.rows.days),
         test_rows=len(test.days),
         scores=[_score(method, guess, test.rates) for method, guess in {"gridseer": value, **baselines}.items()],
-        held_out=HeldOut(
+        held_out=HeldOutDays(
             dates=panel.iso_dates(test.days[shown]),
             actual=plot_values(100 * test.rates[shown]),
             predicted=plot_values(100 * value[shown]),
@@ -58,7 +58,7 @@ def same_day_record(trained: TrainedSameDay, panel: Panel, layout: Layout, seed:
     )
 
 
-def _inputs(trained: TrainedSameDay, panel: Panel, layout: Layout) -> list[InputRecord]:
+def _inputs(trained: TrainedSameDay, panel: Panel, layout: DailyLayout) -> list[RateInput]:
     """Examples come from one real day, so that they add up: the median of the last rows with every input."""
     terms = trained.model.terms
     needed = {term.cause.column for term in terms} | {layout.size for term in terms if term.per_size}
@@ -67,17 +67,17 @@ def _inputs(trained: TrainedSameDay, panel: Panel, layout: Layout) -> list[Input
     rows = rows_as_sent(panel, [Term(cause, per_size=False) for cause in causes])
     latest = np.argsort(~np.isnan(rows.inputs).any(axis=1), kind="stable")[-EXAMPLE_ROWS:]
     example = np.nan_to_num(rows.inputs[latest[np.argsort(rows.rates[latest])[len(latest) // 2]]])
-    inputs: dict[str, InputRecord] = {}
+    inputs: dict[str, RateInput] = {}
     for cause, value in zip(causes, example.tolist(), strict=True):
         if cause.kind == "category":
-            blank = InputRecord(name=cause.column, kind="category", low=None, high=None, levels=[], example=cause.level)
+            blank = RateInput(name=cause.column, kind="category", low=None, high=None, levels=[], example=cause.level)
             inputs.setdefault(cause.column, blank)["levels"].append(cause.level)
             if value:
                 inputs[cause.column]["example"] = cause.level
         else:
             column = panel.values[..., panel.causes.index(cause)][~np.isnan(panel.rates)]
             low, high = float(np.nanmin(column)), float(np.nanmax(column))
-            inputs[cause.column] = InputRecord(
+            inputs[cause.column] = RateInput(
                 name=cause.column, kind="number", low=low, high=high, levels=[], example=value
             )
     return list(inputs.values())
@@ -93,9 +93,9 @@ def _baselines(trained: TrainedSameDay, seed: int) -> dict[str, FloatArray]:
     return {str(name): guess for name, guess in guesses.items()} | ({"tuned_svr": tuned} if fit.trends else {})
 
 
-def _score(method: str, guess: FloatArray, actual: FloatArray) -> Score:
+def _score(method: str, guess: FloatArray, actual: FloatArray) -> RateScore:
     errors = 100 * np.abs(guess - actual)
-    return Score(
+    return RateScore(
         method=method,
         mae=float(errors.mean()),
         weighted_mae=float(errors.sum() / max(actual.sum(), 1e-9)),
@@ -104,13 +104,15 @@ def _score(method: str, guess: FloatArray, actual: FloatArray) -> Score:
     )
 
 
-def _coverage(trained: TrainedSameDay, level: float) -> Coverage:
+def _coverage(trained: TrainedSameDay, level: float) -> RateCoverage:
     test = trained.test_rows
     _, lower, upper = trained.tested_model.estimate(test.inputs, level)
-    return Coverage(level=level, covered=float(((lower - 1e-6 <= test.rates) & (test.rates <= upper + 1e-6)).mean()))
+    return RateCoverage(
+        level=level, covered=float(((lower - 1e-6 <= test.rates) & (test.rates <= upper + 1e-6)).mean())
+    )
 
 
-def _curves(fit: Fit, panel: Panel) -> Curves:
+def _curves(fit: SameDayFit, panel: Panel) -> Curves:
     """With districts, each day shows the mean of its rows."""
     days, day_of_row = np.unique(fit.rows.days, return_inverse=True)
     shown = thinned(len(days))

@@ -14,7 +14,7 @@ from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.same_day.estimator import SameDay, Trend
-from gridseer.online_rate.same_day.fit import Choice, Fit, Form, fit_days, used
+from gridseer.online_rate.same_day.fit import Choice, Form, SameDayFit, fit_days, used
 from gridseer.online_rate.same_day.rows import DayRows, offered_terms, rows_as_sent
 
 TRAINING_SHARES = (0.5, 0.7)
@@ -28,9 +28,9 @@ ROUNDING_ERROR = 1e-6
 @dataclass(frozen=True)
 class TrainedSameDay:
     model: SameDay  # cut down to the terms it uses, the most telling first
-    final: Fit
+    final: SameDayFit
     form: Form
-    tested: Fit
+    tested: SameDayFit
     tested_model: SameDay
     test_rows: DayRows
 
@@ -61,7 +61,7 @@ def train_same_day(
     return TrainedSameDay(model, final, final.form(choice), tested, tested_model, test_rows)
 
 
-def _choose(fit: Fit, rows: DayRows, successor: Fit) -> Choice:
+def _choose(fit: SameDayFit, rows: DayRows, successor: SameDayFit) -> Choice:
     """Choose for `successor` by how `fit` does on `rows`."""
     if not fit.trends:
         return Choice(svr_weight=1.0)
@@ -78,7 +78,7 @@ def _choose(fit: Fit, rows: DayRows, successor: Fit) -> Choice:
     return best(choice, [replace(choice, svr_weight=weight) for weight in SVR_WEIGHTS[1:]])
 
 
-def _errors(fit: Fit, choice: Choice, rows: DayRows) -> FloatArray:
+def _errors(fit: SameDayFit, choice: Choice, rows: DayRows) -> FloatArray:
     """On complete rows if there are enough: a missing input widens the bounds of its own row alone."""
     model = fit.model(choice)
     complete = ~np.isnan(rows.inputs[:, used(model)]).any(axis=1)
@@ -86,7 +86,7 @@ def _errors(fit: Fit, choice: Choice, rows: DayRows) -> FloatArray:
     return errors[complete] if complete.mean() >= 0.5 else errors
 
 
-def _calibrated(fit: Fit, choice: Choice, errors: FloatArray, latest_days: Panel) -> SameDay:
+def _calibrated(fit: SameDayFit, choice: Choice, errors: FloatArray, latest_days: Panel) -> SameDay:
     """Add bounds from the held-out `errors` of the fit before."""
     model, inputs = fit.model(choice), fit.rows.inputs[-500:]
     spread, rates = np.zeros(len(model.terms)), model.predict(inputs)

@@ -1,17 +1,18 @@
 """How much of each day one meter's channel reported."""
 
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.readings import Quality, Readings
+from gridseer.timeline.clock import Clock
+from gridseer.timeline.steps import infer_step_seconds
+from gridseer.timeline.units import (
+    DAY_SECONDS,
+    HOUR_SECONDS,
+)
 
-DAY_SECONDS = 86_400
-# A spacing that a meter keeps this often is its step, and the longer ones are gaps.
-LEAST_SHARE_OF_SPACINGS = 0.1
 FEWEST_SPACINGS = 3
 EARLY_SECONDS = 30  # a meter's clock may stamp midnight a little before it
 
@@ -30,19 +31,14 @@ def own_step(readings: Readings) -> int | None:
     """Return the seconds between readings, or None if there are too few to tell."""
     if readings.step_seconds:
         return readings.step_seconds
-    spacings = (np.diff(np.unique(_seconds(readings))) + 30) // 60 * 60
-    lengths, counts = np.unique(spacings[spacings > 0], return_counts=True)
-    if counts.sum() < FEWEST_SPACINGS:
-        return None
-    kept = lengths[counts >= min(LEAST_SHARE_OF_SPACINGS * counts.sum(), counts.max())]
-    commonest = lengths[counts.argmax()]
-    return int(kept[commonest % kept == 0].min())
+    seconds = np.unique(_seconds(readings))
+    return infer_step_seconds(seconds) if len(seconds) > FEWEST_SPACINGS else None
 
 
 def attendance(readings: Readings, step_seconds: int, timezone: str | None) -> Attendance:
     written, offsets = _seconds(readings), readings.utc_offset_seconds
     instants = written if offsets is None else written - offsets
-    local = instants + _zone_offsets(instants, timezone) if timezone and offsets is not None else written
+    local = instants + Clock(timezone).offsets(instants) if timezone and offsets is not None else written
     day_of = (local + EARLY_SECONDS) // DAY_SECONDS
     has_value = np.isfinite(readings.values)
     measured = has_value if readings.quality is None else has_value & (readings.quality == Quality.MEASURED)
@@ -62,21 +58,14 @@ def _seconds(readings: Readings) -> IntArray:
     return readings.timestamps.astype("datetime64[s]").astype(np.int64)
 
 
-def _zone_offsets(instants: IntArray, timezone: str) -> IntArray:
-    local = pd.to_datetime(instants, unit="s", utc=True).tz_convert(ZoneInfo(timezone)).tz_localize(None)
-    return local.to_numpy("datetime64[s]").astype(np.int64) - instants
-
-
 def _day_seconds(days: IntArray, local: IntArray, instants: IntArray, timezone: str | None, stated: bool) -> IntArray:
     """A day has 23 or 25 hours when the clocks change. Stamps without offsets can't show the 25th."""
-    midnights = np.concatenate([days, days + 1]) * DAY_SECONDS
     if timezone:
-        first_pass = np.ones(len(midnights), dtype=bool)
-        zoned = pd.to_datetime(midnights, unit="s").tz_localize(ZoneInfo(timezone), first_pass, "shift_forward")
-        starts, ends = np.split(zoned.tz_convert(None).to_numpy("datetime64[s]").astype(np.int64), 2)
-        return np.asarray(ends - starts if stated else np.minimum(ends - starts, DAY_SECONDS))
+        lengths = Clock(timezone).day_seconds(days)
+        return lengths if stated else np.minimum(lengths, DAY_SECONDS)
+    midnights = np.concatenate([days, days + 1]) * DAY_SECONDS
     # A change at midnight may belong to either day, so both are given the shorter length.
     order = np.argsort(local)
     after = np.searchsorted(local[order], midnights)
     at_start, at_end = np.split((local - instants)[order].take([after - 1, after], mode="clip"), 2, axis=1)
-    return np.asarray(DAY_SECONDS - (at_end.max(axis=0) - at_start.min(axis=0)).clip(-3_600, 3_600))
+    return np.asarray(DAY_SECONDS - (at_end.max(axis=0) - at_start.min(axis=0)).clip(-HOUR_SECONDS, HOUR_SECONDS))

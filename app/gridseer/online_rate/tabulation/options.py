@@ -3,21 +3,14 @@
 from datetime import date
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from gridseer.columns.dates import FIRST_YEAR, LAST_YEAR
+from gridseer.timeline.periods import CalendarDay
 from gridseer.training import Options
 
 MAX_ROSTER_ENTRIES = 200_000
 
 
-def _in_supported_years(day: date) -> date:
-    if not FIRST_YEAR <= day.year <= LAST_YEAR:
-        raise ValueError(f"The year {day.year} is outside {FIRST_YEAR} to {LAST_YEAR}. Correct the date.")
-    return day
-
-
-Day = Annotated[date, AfterValidator(_in_supported_years)]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200, strip_whitespace=True)]
 
 
@@ -46,7 +39,9 @@ class TabulateOptions(Options):
     step_minutes: int | None = Field(
         default=None, ge=1, le=1_440, description="The minutes between readings, for meters that don't state a step."
     )
-    first_day: Day | None = Field(default=None, description="The table's first day. By default, the first whole one.")
-    last_day: Day | None = Field(
+    first_day: CalendarDay | None = Field(
+        default=None, description="The table's first day. By default, the first whole one."
+    )
+    last_day: CalendarDay | None = Field(
         default=None, description="The table's last day; set it to count days on which no meter sent anything."
     )

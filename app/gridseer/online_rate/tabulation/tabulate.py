@@ -13,9 +13,10 @@ from typing_extensions import TypedDict
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
-from gridseer.online_rate.tabulation.attendance import DAY_SECONDS, Attendance, attendance, own_step
+from gridseer.online_rate.tabulation.attendance import Attendance, attendance, own_step
 from gridseer.online_rate.tabulation.options import RosterEntry, TabulateOptions
 from gridseer.readings import Readings
+from gridseer.timeline.units import DAY_SECONDS
 
 MAX_METER_DAYS = 50_000_000
 MAX_ROWS = 200_000
@@ -88,6 +89,7 @@ def _attendances(
                 f"Meter {channel.meter_id!r} is read less than once a day, so it has no daily rate. Leave such meters "
                 "out, or set `step_minutes` if readings are missing.",
                 "not_daily",
+                fields=["step_minutes"],
             )
         # Spacings of several days are the gaps of a meter that seldom gets through.
         step = step if step and step <= 1.5 * DAY_SECONDS else usual
@@ -109,7 +111,10 @@ def _days(channels: list[Attendance], options: TabulateOptions) -> tuple[IntArra
     first, last = _number(options.first_day, first), _number(options.last_day, last)
     if first > last:
         start, end = np.array([first, last], "datetime64[D]")
-        raise InvalidInput(f"The table would run from {start} back to {end}. Correct `first_day` or `last_day`.")
+        raise InvalidInput(
+            f"The table would run from {start} back to {end}. Correct `first_day` or `last_day`.",
+            fields=["first_day", "last_day"],
+        )
     return np.arange(first, last + 1), findings
 
 
@@ -127,6 +132,7 @@ def _stays(roster: Sequence[RosterEntry]) -> dict[str, list[RosterEntry]]:
                 f"`roster` lists meter {meter_id!r} twice for the same days. Keep one entry, or end the first with "
                 "`removed`.",
                 "conflicting_rows",
+                fields=["roster", "removed"],
             )
     return dict(stays)
 
@@ -137,6 +143,7 @@ def _check_size(meters: int, groups: int, days: int) -> None:
             f"There are {meters:,} meters in {groups:,} groups over {days:,} days. The limits are {MAX_METER_DAYS:,} "
             f"meter-days and {MAX_ROWS:,} rows. Look for a mistyped date, or set `first_day` and `last_day`.",
             "too_many_days",
+            fields=["first_day", "last_day"],
         )
 
 

@@ -11,7 +11,7 @@ from gridseer.columns.cells import shown
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Quality, Readings
-from gridseer.tables.meters import words
+from gridseer.tables.meters.detect import words
 from gridseer.tables.meters.records import Channel
 
 Series = dict[tuple[str, str], IntArray]  # the positions of the records of each name and unit

@@ -14,19 +14,20 @@ import pandas as pd
 from gridseer.arrays import IntArray
 from gridseer.columns.cells import shown
 from gridseer.columns.dates import date_fault, read_dates
-from gridseer.columns.stamps import DAY_SECONDS
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Readings
 from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import MAX_UNPACKED_BYTES, empty_file
-from gridseer.tables.meters import clock
-from gridseer.tables.meters.nem12 import is_nem, scan_nem12
+from gridseer.tables.meters.decode import times
+from gridseer.tables.meters.decode.units import of_kind, without_power
+from gridseer.tables.meters.formats.nem12 import is_nem, scan_nem12
 from gridseer.tables.meters.options import DEFAULT_METER_OPTIONS, MeterFileOptions
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records, RecordStore
 from gridseer.tables.meters.scan import scan_rows
 from gridseer.tables.meters.series import Decoder
-from gridseer.tables.meters.units import of_kind, without_power
+from gridseer.timeline.steps import infer_step_seconds
+from gridseer.timeline.units import DAY_SECONDS
 
 _RECORD_BYTES_IN_MEMORY = 16 * 2**20
 
@@ -83,6 +84,7 @@ def stream_meters(
             raise InvalidInput(
                 "No row of the file has a time. Name the column in `timestamp_column`, or set `header_row`.",
                 "no_time_column",
+                fields=["timestamp_column", "header_row"],
             )
         wanted = _wanted_channels(book, kind, bool(options.value_columns))
         decoder = _settle(book, seen, options, kind, timezone)
@@ -109,7 +111,9 @@ def _scan(
             raise empty_file()
         if is_nem(first):
             if kind == "register":
-                raise InvalidInput("NEM12 holds intervals. Set `kind` to `interval`.", "kind_contradicts_header")
+                raise InvalidInput(
+                    "NEM12 holds intervals. Set `kind` to `interval`.", "kind_contradicts_header", fields=["kind"]
+                )
             yield from scan_nem12(chain([first], grid.batches), book)
         else:
             yield from scan_rows(first, grid, options, kind, book)
@@ -130,7 +134,7 @@ class _Seen:
         self.has_offsets |= bool((records["offset_minutes"] != NO_OFFSET).any())
         self.has_ends |= bool((records["end_clock"] != NO_END).any())
         days, clocks = records["day"][:2000].astype(np.int64), records["clock"][:2000].astype(np.int64)
-        self.has_late_midnight |= bool((clock.with_late_midnights(days, clocks) != days * DAY_SECONDS + clocks).any())
+        self.has_late_midnight |= bool((times.with_late_midnights(days, clocks) != days * DAY_SECONDS + clocks).any())
         self.has_late_midnight |= bool((records["clock"] == DAY_SECONDS).any())
 
 
@@ -148,7 +152,7 @@ def _wanted_channels(book: Codebook, kind: Kind | None, are_chosen: bool) -> np.
         dict.fromkeys(name or unit for (name, unit), fits in zip(channels, wanted, strict=True) if not fits)
     ):
         message = f"Not taken as {kind} readings: {', '.join(map(shown, left_out[:8]))}. They need another `kind`."
-        book.findings.append(Finding(code="channels_left_out", message=message))
+        book.findings.append(Finding(code="channels_left_out", message=message, fields=["kind"]))
     return np.array(wanted)
 
 
@@ -157,22 +161,26 @@ def _settle(book: Codebook, seen: _Seen, options: MeterFileOptions, kind: Kind |
     has_clock = len(np.unique(seen.any_row % 2**12)) > 2
     dates = read_dates(book.days.keys, options.day_first, has_clock)
     if dates.ambiguity:
-        raise InvalidInput(f"{book.day_places[dates.ambiguity[0]]}: {dates.ambiguity[1]}", "ambiguous_date")
+        raise InvalidInput(
+            f"{book.day_places[dates.ambiguity[0]]}: {dates.ambiguity[1]}", "ambiguous_date", ["day_first"]
+        )
     for at in np.flatnonzero(np.isnat(dates.times))[:1].tolist():
         raise InvalidInput(f"{book.day_places[at]}: {date_fault(book.days.keys[at])}", "bad_timestamp")
     if dates.guess:
         book.findings.append(Finding(code="date_format", message=dates.guess))
     day_numbers = dates.times.astype("datetime64[D]").astype(np.int64)
     seconds = _seconds(seen.any_row, day_numbers)
-    step = clock.usual_step(seconds)
+    step = infer_step_seconds(seconds)
     if kind in ("interval", "power") and not timezone and not seen.has_offsets:
-        book.findings += clock.check_skipped_hour(
+        book.findings += times.check_skipped_hour(
             _seconds(seen.with_value, day_numbers), bool(book.numbered_step_seconds)
         )
     reason = "" if seen.has_ends else _why_stamps_end(book, seen, seconds, step)
     if reason and options.stamps is None and kind != "register":
         message = f"Times were taken as the ends of their intervals, since {reason}, and moved to the starts."
-        book.findings.append(Finding(code="stamps_end_interval", message=f"{message} Set `stamps` if that is wrong."))
+        book.findings.append(
+            Finding(code="stamps_end_interval", message=f"{message} Set `stamps` if that is wrong.", fields=["stamps"])
+        )
     stamps_end = options.stamps == "end" if options.stamps else bool(reason)
     return Decoder(book, day_numbers, stamps_end, step, kind, timezone)
 

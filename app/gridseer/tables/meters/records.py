@@ -102,6 +102,7 @@ class RecordStore:
                 f"One meter has more than {MAX_METER_READINGS:,} readings. Split the file by time, or name the "
                 "column that tells meters apart in `meter_column`.",
                 "too_many_readings",
+                fields=["meter_column"],
             )
 
     def by_meter(self, records_at_once: int = 200_000) -> Iterator[Records]:

@@ -12,15 +12,9 @@ from gridseer.columns.cells import is_missing, shown
 from gridseer.columns.numbers import marks_shown, read_numbers
 from gridseer.errors import InvalidInput
 from gridseer.readings import Kind
-from gridseer.tables.grid import Grid, empty_file
+from gridseer.tables.grid import CellGrid, empty_file
 from gridseer.tables.header import Content, Header, content_of, find_header, records_of, text_of
-from gridseer.tables.meters import words
-from gridseer.tables.meters.layout import Layout, find_layout
-from gridseer.tables.meters.options import MeterFileOptions
-from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
-from gridseer.tables.meters.roles import meter_in_titles, unit_in_titles, unit_of
-from gridseer.tables.meters.sample import columns_of
-from gridseer.tables.meters.stamping import (
+from gridseer.tables.meters.decode.stamping import (
     ABSENT,
     CLOCK,
     DAY,
@@ -31,15 +25,21 @@ from gridseer.tables.meters.stamping import (
     Stamper,
     distinct_rows,
 )
-from gridseer.tables.meters.units import unit_in
-from gridseer.tables.meters.values import ValueReader
+from gridseer.tables.meters.decode.units import unit_in
+from gridseer.tables.meters.decode.values import ValueReader
+from gridseer.tables.meters.detect import words
+from gridseer.tables.meters.detect.layout import MeterLayout, find_layout
+from gridseer.tables.meters.detect.roles import meter_in_titles, unit_in_titles, unit_of
+from gridseer.tables.meters.detect.sample import columns_of
+from gridseer.tables.meters.options import MeterFileOptions
+from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
 from gridseer.tables.read import TOTAL_LABEL, skipped_rows
 
 DEFAULT_METER = "meter"
 
 
 def scan_rows(
-    first: pd.DataFrame, grid: Grid, options: MeterFileOptions, kind: Kind | None, book: Codebook
+    first: pd.DataFrame, grid: CellGrid, options: MeterFileOptions, kind: Kind | None, book: Codebook
 ) -> Iterator[Records]:
     """Records from the grid, whose first batch has been taken. The book is complete once they are used up."""
     header = find_header(first, grid, options)
@@ -76,7 +76,7 @@ class _Block:
 class _Scanner:
     """Says when, and of which meter and channel, each reading is."""
 
-    def __init__(self, header: Header, layout: Layout, book: Codebook) -> None:
+    def __init__(self, header: Header, layout: MeterLayout, book: Codebook) -> None:
         self._header, self._layout, self._book = header, layout, book
         self._stamper = Stamper(layout.timing, book)
         self._slots = self._stamper.of_slots()
@@ -174,6 +174,7 @@ class _Scanner:
                 f"Column {shown(meter.name)}, row {rows.index[int(codes.argmin())]} names no meter. Fill it in, or "
                 "name another column in `meter_column`.",
                 "bad_cell",
+                fields=["meter_column"],
             )
         return codes[:, None]
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import shown
-from gridseer.columns.stamps import DAY_SECONDS
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality, Readings
-from gridseer.tables.meters import clock
 from gridseer.tables.meters.channels import group_series, zero_while_others_count
+from gridseer.tables.meters.decode import times
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records
+from gridseer.timeline.steps import infer_step_seconds
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 _LONGEST_BILL_DAYS = 200
 
@@ -47,7 +48,7 @@ class Decoder:
         findings: list[Finding] = []
         if step := self.book.numbered_step_seconds:
             days, ends = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
-            records = records[~clock.padding(days, ends, self._values(records), step, self.timezone)]
+            records = records[~times.padding(days, ends, self._values(records), step, self.timezone)]
         if has_siblings and self._has_longer_step(records):
             records = records[~np.isnan(self._values(records))]
             message = "This channel has a longer step than the rows of the file, so its blanks between are no gaps."
@@ -66,7 +67,7 @@ class Decoder:
         if not (np.diff(moments) > 0).all() and self.kind:
             _refuse_mixed_series(meter, moments, values)
             if offsets is None and not self.timezone and self.kind != "register":
-                clock.refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
+                times.refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
         quality = np.ascontiguousarray(records["quality"]) if records["quality"].any() else None
         return Readings(meter, seconds.astype("datetime64[s]"), values, offsets, quality, None, channel, unit, findings)
 
@@ -75,8 +76,8 @@ class Decoder:
         seconds, known = self._seconds(records), ~np.isnan(self._values(records))
         if not 4 <= known.sum() <= len(known) / 2 + 1:
             return False
-        step = clock.usual_step(seconds[known])
-        return clock.usual_step(seconds) < step <= DAY_SECONDS and not np.ptp(seconds[known] % step)
+        step = infer_step_seconds(seconds[known])
+        return infer_step_seconds(seconds) < step <= DAY_SECONDS and not np.ptp(seconds[known] % step)
 
     def _seconds(self, records: Records) -> IntArray:
         return np.asarray(self.day_numbers[records["day"]] * DAY_SECONDS + records["clock"])
@@ -85,11 +86,11 @@ class Decoder:
         days, clocks = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
         zone = self.timezone if offsets is None else None
         if step := self.book.numbered_step_seconds:
-            return clock.numbered_starts(days, clocks, step, zone)
-        seconds = clock.with_late_midnights(days, clocks)
+            return times.numbered_starts(days, clocks, step, zone)
+        seconds = times.with_late_midnights(days, clocks)
         if self.kind == "register" or not self.stamps_end:  # a dial is read at an instant
             return seconds
-        return clock.starts_from_ends(seconds, clock.usual_step(seconds) or self.file_step_seconds, zone)
+        return times.starts_from_ends(seconds, infer_step_seconds(seconds) or self.file_step_seconds, zone)
 
     def _without_long_periods(self, records: Records, findings: list[Finding]) -> Records:
         """Drop a row that spans all the others, and spread one that spans a few, lest its steps be filled again."""
@@ -97,7 +98,7 @@ class Decoder:
         end_days = np.where(records["end_day"] == NO_END, records["day"], records["end_day"])
         lengths = self.day_numbers[end_days] * DAY_SECONDS + np.maximum(records["end_clock"], 0) - starts
         lengths[(records["end_day"] == NO_END) & (lengths <= 0)] += DAY_SECONDS
-        step = clock.usual_step(starts)
+        step = infer_step_seconds(starts)
         if not step:
             return records
         total = (starts == starts.min()) & (starts + lengths >= starts.max()) & (lengths > 2 * step)
@@ -112,7 +113,7 @@ class Decoder:
         ordered = np.sort(starts)
         alone = np.searchsorted(ordered, starts + lengths - step // 2) - np.searchsorted(ordered, starts) == 1
         # An hour too many is what a clock change looks like.
-        long = (steps > 1) & alone & (lengths != step + clock.HOUR) & (steps <= len(records))
+        long = (steps > 1) & alone & (lengths != step + HOUR_SECONDS) & (steps <= len(records))
         if self.kind != "interval" or not long.any() or long.mean() > 0.1:
             return records
         message = f"{long.sum():,} readings that each span several steps were spread evenly over them, as estimates."
@@ -127,7 +128,7 @@ def _even_periods(records: Records, starts: IntArray, lengths: IntArray, finding
     days = np.rint(lengths / DAY_SECONDS).astype(np.int64) + names_last_day
     are_bills = days.min() > 0 and days.max() <= _LONGEST_BILL_DAYS
     overlap_throughout = days.sum() * DAY_SECONDS > 2 * (ends.max() - starts.min())
-    if not are_bills or overlap_throughout or clock.keep_to_a_step(starts, days * DAY_SECONDS):
+    if not are_bills or overlap_throughout or times.keep_to_a_step(starts, days * DAY_SECONDS):
         return records
     message = "The periods keep to no regular step, so each reading was spread evenly over its days, as estimates."
     findings.append(Finding(code="long_periods_spread", message=message))
@@ -152,4 +153,5 @@ def _refuse_mixed_series(meter: str, moments: IntArray, values: FloatArray) -> N
             f"Meter {shown(meter)} has different readings for the same time, again and again. Name the column that "
             "tells them apart in `meter_column`, `channel_column` or `time_column`.",
             "mixed_series",
+            fields=["meter_column", "channel_column", "time_column"],
         )

@@ -1,0 +1,1 @@
+"""The larger request and answer bodies."""

@@ -1,0 +1,21 @@
+"""The route for a version's report."""
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+
+from gridseer.api.routes.models import ModelName, Version
+from gridseer.api.routing import ServicesDep, make_router
+from gridseer.registry import versions
+
+router = make_router("Models")
+
+
+@router.get("/v1/models/{name}/versions/{version}/report", response_class=HTMLResponse)
+def get_report(name: ModelName, version: Version, services: ServicesDep) -> Response:
+    """Get a version's report: one self-contained page with a plain verdict and every plot, to read, send or print."""
+    found = versions.get_version(services.db, name, version)
+    # Imported here, so that only a process that draws a report pays for matplotlib.
+    from gridseer.reports.page import CONTENT_POLICY, render_report
+
+    headers = {"Content-Security-Policy": f"{CONTENT_POLICY}; frame-ancestors 'self'"}
+    return HTMLResponse(render_report(found), headers=headers)

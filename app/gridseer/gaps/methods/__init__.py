@@ -1,0 +1,1 @@
+"""The ways to estimate a missing reading, and their trials and bounds."""

@@ -1,0 +1,174 @@
+"""Self-tuning LOWESS (Chen Jun and others): for each missing point, search window, order and robustness.
+
+Unlike the paper, a candidate is judged by how well it predicts measured neighbours that are left out, robustness is
+one of the choices, windows go down to 4 points, and the stopping tolerance is relative.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter, uniform_filter1d
+
+from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.gaps.methods.local_fits import bisquare, local_fits, tricube
+from gridseer.gaps.result import PointSearch, SearchStep
+
+WINDOWS = np.array([4, 6, 10, 20, 30])  # in measured points
+ORDERS = 3
+SHAPE = (len(WINDOWS), 2, ORDERS)  # a candidate is a window, plain or robust, and an order
+START = (3, 0, 1)  # the paper's: 20 points, order 1
+# A move is repeated while the error falls, and then gives way to the next.
+MOVES = np.array([(-1, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (1, 0, 0)])
+MAX_STEPS = 10
+SETTLED = 0.01  # a move that lowers the error by less than this share is not repeated
+JUDGES = 200  # measured neighbours that judge a candidate; with fewer, a noisy load's choice follows the noise
+BIAS_PENALTY = 30  # misses on one side add up on a bill, and robust fits leave out a household's real peaks
+LONGEST_CURVED_GAP = 8  # leaving single points out says nothing of how a parabola fares over a longer gap
+LEAST_WEIGHT = 0.05  # of the best candidate's; lesser ones are dropped
+CHUNK_CELLS = 8192  # small enough to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class WindowSearch:
+    """One row for each step and one column for each point. Steps not taken have an infinite error."""
+
+    candidates: IntArray
+    errors: FloatArray
+    kept: BoolArray
+
+    @property
+    def weights(self) -> FloatArray:
+        weights = np.square(np.square(np.square(self.errors.min(axis=0) / self.errors)))
+        weights *= self.kept & (weights >= LEAST_WEIGHT)
+        shares: FloatArray = weights / weights.sum(axis=0)
+        return shares
+
+
+class TunedLowess:
+    def __init__(self, load: FloatArray) -> None:
+        self.load = load
+        self.known = np.flatnonzero(~np.isnan(load))
+        self.trust = np.ones(len(load))
+        self.trust[self.known] = bisquare(load[self.known] - median_filter(load[self.known], 7, mode="mirror"))
+        # On a long series every few points judge. An odd stride doesn't fall in step with the hours.
+        self.judges = np.arange(0, len(self.known), min(1 + 2 * (len(self.known) // (5 * JUDGES)), 5))
+        self.errors = self._judge()
+
+    def predict(self, load: FloatArray, at: IntArray) -> FloatArray:
+        """Predict unknown points of this meter's load, which may have further readings hidden."""
+        search = self._search(load, at)
+        weights = search.weights
+        mean: FloatArray = (weights * self._try(load, at, search.candidates, weights > 0)).sum(axis=0)
+        return mean
+
+    def explain(self, at: IntArray, unit: float) -> list[PointSearch]:
+        """Return the search for each of these missing points, with values multiplied by `unit`."""
+        search = self._search(self.load, at)
+        predictions = self._try(self.load, at, search.candidates, np.isfinite(search.errors))
+        rung, robust, order = np.unravel_index(search.candidates, SHAPE)
+        weights = search.weights
+        return [
+            PointSearch(
+                index=int(index),
+                steps=[
+                    SearchStep(
+                        window=min(int(WINDOWS[rung[step, point]]), len(self.known)),
+                        order=int(order[step, point]),
+                        robust=bool(robust[step, point]),
+                        error=float(search.errors[step, point] * unit),
+                        prediction=float(predictions[step, point] * unit),
+                        weight=float(weights[step, point]),
+                    )
+                    for step in np.flatnonzero(np.isfinite(search.errors[:, point]))
+                ],
+            )
+            for point, index in enumerate(at)
+        ]
+
+    def _judge(self) -> FloatArray:
+        """Return each candidate's root mean squared error on the left-out points around each judge, plus bias."""
+        if len(self.known) < 3:
+            return np.ones((np.prod(SHAPE), len(self.judges)))
+        at = self.known[self.judges]
+        misses = np.vstack([self._fits(self.load, self.known, at, window, leave_out=True) for window in WINDOWS])
+        misses -= self.load[at]
+        squares = uniform_filter1d(misses**2, JUDGES) + BIAS_PENALTY * uniform_filter1d(misses, JUDGES) ** 2
+        errors: FloatArray = np.sqrt(np.maximum(squares, 1e-20))
+        return errors
+
+    def _search(self, load: FloatArray, at: IntArray) -> WindowSearch:
+        errors = self.errors.take(np.searchsorted(self.known[self.judges], at), axis=1, mode="clip")
+        is_long = _gap_lengths(np.flatnonzero(~np.isnan(load)), at) > LONGEST_CURVED_GAP
+        errors[ORDERS - 1 :: ORDERS, is_long] = np.inf
+        return _descend(errors)
+
+    def _try(self, load: FloatArray, at: IntArray, candidates: IntArray, needed: BoolArray) -> FloatArray:
+        known, fits = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), 2 * ORDERS, len(at)))
+        rungs = np.where(needed, candidates // (2 * ORDERS), -1)
+        for rung, window in enumerate(WINDOWS.tolist()):
+            points = np.flatnonzero((rungs == rung).any(axis=0))
+            fits[rung][:, points] = self._fits(load, known, at[points], window, leave_out=False)
+        return np.take_along_axis(fits.reshape(len(self.errors), len(at)), candidates, axis=0)
+
+    def _fits(self, load: FloatArray, known: IntArray, at: IntArray, window: int, leave_out: bool) -> FloatArray:
+        """Predict from a window with half its points on each side: plain, then robust, each at every order."""
+        window, fits = min(window, len(known) - leave_out), np.empty((2, ORDERS, len(at)))
+        for first in range(0, len(at), CHUNK_CELLS // window):
+            chunk = slice(first, first + CHUNK_CELLS // window)
+            rank = np.searchsorted(known, at[chunk])
+            ranks = np.minimum(np.maximum(rank - window // 2, 0), len(known) - leave_out - window)
+            ranks = ranks + np.arange(window)[:, None]
+            near = known[ranks + (ranks >= rank) if leave_out else ranks]
+            distance, values = near - at[chunk], load[near]
+            offsets = distance / np.maximum(-distance[0], distance[-1])
+            # Counting distance in measured points keeps both sides of a long gap in view.
+            points_away = ranks - (rank - 0.5)
+            plain = tricube(points_away / (np.maximum(-points_away[0], points_away[-1]) + 0.01))
+            fitted = local_fits(offsets, values, np.array([plain, plain * self.trust[near]]))
+            # Far from the readings, or beyond them, a fit stays within what its window saw.
+            far = (distance[0] > 0) | (distance[-1] < 0)
+            if not leave_out:
+                far |= _gap_lengths(known, at[chunk]) > LONGEST_CURVED_GAP
+            if far.any():
+                fitted[..., far] = fitted[..., far].clip(values[:, far].min(axis=0), values[:, far].max(axis=0))
+            fits[..., chunk] = fitted.swapaxes(0, 1)
+        return fits.reshape(2 * ORDERS, len(at))
+
+
+def _descend(errors: FloatArray) -> WindowSearch:
+    """Walk from the paper's start towards lower errors, for every point (column) at once."""
+    points = np.arange(errors.shape[1])
+    best, move = np.full(len(points), np.ravel_multi_index(START, SHAPE)), np.zeros(len(points), np.int64)
+    candidates, found, kept = [best], [errors[best, points]], [np.ones(len(points), bool)]
+    lowest = found[0]
+    for _ in range(MAX_STEPS - 1):
+        move = _NEXT_MOVE[best, move]
+        if move.min(initial=len(MOVES)) == len(MOVES):
+            break
+        candidate = _MOVED[best, move]
+        error = np.where(move < len(MOVES), errors[candidate, points], np.inf)
+        candidates.append(candidate)
+        found.append(error)
+        kept.append(error < lowest)
+        move = np.minimum(move + (error >= lowest * (1 - SETTLED)), len(MOVES))
+        best, lowest = np.where(error < lowest, candidate, best), np.minimum(error, lowest)
+    return WindowSearch(np.array(candidates), np.array(found), np.array(kept))
+
+
+def _move_tables() -> tuple[IntArray, IntArray]:
+    """For each candidate and move: where the move leads, and the first move from it on that stays in range."""
+    targets = np.indices(SHAPE).reshape(3, -1).T[:, None] + np.vstack([MOVES, np.zeros(3, np.int64)])
+    possible = ((targets >= 0) & (targets < SHAPE)).all(axis=2)
+    numbers = np.where(possible, np.arange(len(MOVES) + 1), len(MOVES))
+    moved = np.ravel_multi_index(tuple(targets.transpose(2, 0, 1)), SHAPE, mode="clip")
+    return np.asarray(moved), np.minimum.accumulate(numbers[:, ::-1], axis=1)[:, ::-1]
+
+
+_MOVED, _NEXT_MOVE = _move_tables()
+
+
+def _gap_lengths(known: IntArray, at: IntArray) -> IntArray:
+    """Beyond the first or last known point, the distance from it stands in."""
+    rank = np.searchsorted(known, at)
+    before, after = known.take(rank - 1, mode="clip"), known.take(rank, mode="clip")
+    return np.where(before == after, np.abs(at - after), after - before - 1)

@@ -1,0 +1,1 @@
+"""Put estimates in place of what is missing or wrong, conserving the energy that is known."""

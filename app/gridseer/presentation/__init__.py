@@ -1,0 +1,1 @@
+"""Numbers, labels and verdicts as people read them, shared by reports, console and command line."""

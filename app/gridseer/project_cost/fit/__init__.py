@@ -1,0 +1,1 @@
+"""Fit a predictor, and measure it on held-out projects."""

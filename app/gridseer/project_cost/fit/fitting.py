@@ -1,0 +1,89 @@
+"""Fit one predictor: encode, select and tune on the given projects, and on nothing else."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.model_selection import GroupKFold
+
+from gridseer.arrays import FloatArray, IntArray
+from gridseer.cleaning import iqr_fences
+from gridseer.diagnostics import thinned
+from gridseer.flow.learn import Learned, Plan, learn
+from gridseer.project_cost.data.encoding import Encoder
+from gridseer.project_cost.data.schema import Schema
+from gridseer.project_cost.fit.predictor import CostPredictor
+from gridseer.project_cost.options import CostOptions
+from gridseer.tuning.objective import Folds
+
+RFE_FEATURES = 12
+EFFECT_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    plan: Plan
+    clip: bool  # hold each number within its IQR fences
+    tuning_folds: int = 5
+
+    def quicker(self) -> "Recipe":
+        """The same steps with a shorter search, for the many fits that only measure the error."""
+        evaluations = 12 if self.plan.weighted else 18
+        return replace(self, plan=replace(self.plan, evaluations=evaluations), tuning_folds=3)
+
+
+@dataclass(frozen=True)
+class CostFit:
+    """`predictor` reads the raw `columns`, strongest first. `encoder` and `learned` cover all that were offered."""
+
+    columns: list[int]
+    predictor: CostPredictor
+    encoder: Encoder
+    learned: Learned
+
+
+def recipe_for(options: CostOptions) -> Recipe:
+    plan = Plan(options.selector or "bits_forest", options.tuner or "de", options.seed, rfe_features=RFE_FEATURES)
+    if options.recipe == "classic":
+        plan = replace(plan, eliminate=True, loss="squared", c_range=(0.1, 1e3), gamma_range=(1e-3, 10.0), epsilon=0.1)
+        return Recipe(plan, clip=True)
+    # The weighting has already placed C and gamma well, and a wider search mostly fits the noise of its folds.
+    near = replace(plan, weighted=True, c_range=(0.3, 0.8), gamma_range=(0.7, 2.0), epsilon=0.25)
+    return Recipe(replace(near, eliminate=options.eliminate), clip=False)
+
+
+def group_folds(groups: IntArray, count: int, seed: int) -> Folds:
+    """Split rows at random, with each group on one side."""
+    splitter = GroupKFold(min(count, len(np.unique(groups))), shuffle=True, random_state=seed)
+    return list(splitter.split(groups, groups=groups))
+
+
+def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema, recipe: Recipe) -> CostFit:
+    encoder = Encoder.fit(raw, schema)
+    if recipe.clip and len(encoder.numbers):
+        encoder = _fenced(encoder, raw)
+    folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
+    distinct = np.unique(groups, return_index=True)[1]
+    learned = learn(encoder.transform(raw), log_costs, recipe.plan, folds, distinct)
+    lows, highs = np.nan_to_num(np.fmin.reduce(raw)), np.nan_to_num(np.fmax.reduce(raw))
+    lows[encoder.categories], highs[encoder.categories] = 0, encoder.last_common_codes()
+    predictor = CostPredictor(
+        encoder=encoder,
+        kernel_sum=learned.kernel_sum,
+        lows=lows,
+        highs=highs,
+        empty_shares=np.isnan(raw).mean(axis=0),
+        effects=np.zeros(raw.shape[1]),
+        log_cost_range=(float(log_costs.min()), float(log_costs.max())),
+    )
+    effects = predictor.contributions(raw[thinned(len(raw), EFFECT_ROWS)]).std(axis=0)
+    columns = sorted(set(encoder.sources[learned.selected].tolist()), key=lambda column: (-effects[column], column))
+    return CostFit(columns, replace(predictor, effects=effects).narrowed(columns), encoder, learned)
+
+
+def _fenced(encoder: Encoder, raw: FloatArray) -> Encoder:
+    fences = iqr_fences(encoder.scaled(raw[:, encoder.numbers]))
+    low, high = (
+        np.where(encoder.logged, np.exp(np.minimum(fence, 700)), fence) - encoder.offsets
+        for fence in (fences.low, fences.high)
+    )
+    return replace(encoder, floors=np.maximum(encoder.floors, low), ceilings=np.minimum(encoder.ceilings, high))

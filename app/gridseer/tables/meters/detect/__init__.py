@@ -1,0 +1,1 @@
+"""Tell a meter file's layout from its first rows."""

@@ -1,0 +1,208 @@
+"""Tell where a meter file keeps its times: in columns, in the header, or in both."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gridseer.columns.cells import shown, tidy
+from gridseer.columns.dates import dates_from_numbers, is_date_name
+from gridseer.columns.stamps import read_day, split_period, split_stamp
+from gridseer.errors import InvalidInput
+from gridseer.tables.header import Content
+from gridseer.tables.meters.detect import words
+from gridseer.tables.meters.detect.sample import Column, named
+from gridseer.tables.meters.options import MeterFileOptions
+from gridseer.timeline.units import DAY_SECONDS
+
+_COMPACT_CLOCK = re.compile(r"[a-z_ ]{0,6}([01]\d|2[0-4])[_h]?([0-5]\d)")
+_CLOCK_IN_NAME = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\b\d\d? ?[ap]m\b")
+_LOOSE_CLOCK = re.compile(r"(\d\d?)\.([03]0|[14]5)|(\d\d?) ?- ?\d\d?", re.ASCII)
+SHEET_MIDNIGHTS = {"1899-12-30": "00:00", "1899-12-31": "00:00", "1900-01-01": "24:00"}
+_STEPS_BY_COUNT = ((25, 3600), (50, 1800), (100, 900), (150, 600), (300, 300))
+
+
+@dataclass
+class Timing:
+    """A stamp is the text of the `start` columns, joined with that of the reading's own header if it has a slot."""
+
+    start: list[Column] = field(default_factory=list)
+    end: list[Column] = field(default_factory=list)
+    slots: dict[Column, str] = field(default_factory=dict)
+    numbered_step_seconds: int | None = None  # where the intervals of a day are numbered
+    first_number: int = 1
+    has_loose_clock: bool = False  # such as 14.30 or 14-15
+    named_as_end: bool = False
+    in_utc: bool = False
+    others: list[Column] = field(default_factory=list)  # further columns about time, which hold no readings
+
+
+def find_timing(columns: list[Column], options: MeterFileOptions) -> Timing:
+    stamped = [column for column in columns if column.content == Content.STAMP or _has_numeric_dates(column)]
+    usable = [column for column in stamped if not words.BOOKKEEPING_TIME.within(column.name)] or stamped
+    clocks = [column for column in usable if has_clock(column) and not _has_day(column)]
+    days = [column for column in usable if column not in clocks]
+    if any(column.cells.nunique() > 4 for column in days):  # the export's own period may stand on every row
+        days = [column for column in days if len(set(column.texts)) > 1]
+    if own := named(columns, options.timestamp_column, "timestamp_column"):
+        days = [own]
+    if own := named(columns, options.time_column, "time_column"):
+        clocks = [own]
+    timing = Timing(others=stamped)
+    # A column of whole days beside one of full stamps is only a help to the eye.
+    days.sort(key=lambda column: (words.END.within(column.name), not has_clock(column)))
+    if not clocks and not options.timestamp_column:
+        days.sort(key=lambda column: not has_clock(column))
+    clocks.sort(key=lambda column: words.END.within(column.name))
+    timing.start = days[:1] or _date_parts(columns)
+    rest = [column for column in columns if column not in stamped and column not in timing.start]
+    if not timing.start:
+        timing.slots = _dated_columns(rest)
+        timing.start = clocks[:1]
+    elif options.time_column or not (days and has_clock(days[0])):
+        _add_time_of_day(timing, clocks, rest, options)
+    _add_end(timing, days, clocks)
+    timing.in_utc = any(words.UTC.within(c.label) and not re.search(r"[-+] ?\d", c.label) for c in timing.start)
+    return timing
+
+
+def _add_time_of_day(timing: Timing, clocks: list[Column], rest: list[Column], options: MeterFileOptions) -> None:
+    if options.layout in (None, "day_rows") and not options.time_column and _add_slots(timing, rest, options):
+        return
+    named_as_time = clocks[:1] or [c for c in rest if words.HOUR.within(c.name) or words.TIME.within(c.name)]
+    for column in named_as_time:
+        if column.texts and all(map(loose_clock, column.texts)):
+            timing.start.append(column)
+            timing.has_loose_clock = True
+            return
+    if clocks and clocks[0].content != Content.NUMBER:
+        timing.start.append(clocks[0])
+        return
+    counters = [c for c in rest if c.content == Content.NUMBER and (words.HOUR.are(c.name) or words.PERIOD.are(c.name))]
+    for column in clocks[:1] or [column for column in counters if len(column.numbers) > 1][:1]:
+        timing.start.append(column)
+        minutes = [other for other in rest if words.MINUTE.are(other.name)]
+        highest = column.numbers.max()
+        if minutes:
+            timing.start.append(minutes[0])
+        elif (column.numbers % 1 == 0).all() and highest <= 300:
+            if highest < 23 and not words.HOUR.are(column.name):
+                raise InvalidInput(
+                    f"Column {shown(column.name)} numbers fewer periods than a day has, so their length is unknown. "
+                    "Send whole days, or give times in a column and name it in `time_column`.",
+                    "unknown_layout",
+                    fields=["time_column"],
+                )
+            timing.numbered_step_seconds = next(step for count, step in _STEPS_BY_COUNT if highest <= count)
+            timing.first_number = int(column.numbers.min() > 0)
+
+
+def _add_slots(timing: Timing, rest: list[Column], options: MeterFileOptions) -> bool:
+    """Look for a column for each interval of the day, named by its time or by its number."""
+    rest = [column for column in rest if column.content != Content.TEXT]
+    timed = {column: clock for column in rest if (clock := _clock_in(column.written))}
+    if len(set(timed.values())) >= 12 and _evenly_spaced(list(timed.values())):
+        last = list(timed)[-1]
+        if split_stamp(timed[last])[1] == (0, None):
+            timed[last] = "24:00"
+        timing.slots = timed
+        return True
+    numbered = _numbered_columns(rest, any_prefix=options.layout == "day_rows")
+    if options.layout == "day_rows" and options.value_columns:
+        numbered = {
+            c: n for n, name in enumerate(options.value_columns, 1) if (c := named(rest, name, "value_columns"))
+        }
+    step = next((step for count, step in _STEPS_BY_COUNT if DAY_SECONDS // step <= len(numbered) <= count), None)
+    if step is None and options.layout == "day_rows":
+        raise InvalidInput(
+            "`layout` is `day_rows`, but the file has no 24, 48, 96, 144 or 288 columns named by time or number. "
+            "List them in order in `value_columns`.",
+            "unknown_layout",
+            fields=["layout", "value_columns"],
+        )
+    if step:
+        timing.slots = {column: str(number) for column, number in numbered.items()}
+        timing.numbered_step_seconds, timing.first_number = step, min(numbered.values())
+    return step is not None
+
+
+def _add_end(timing: Timing, days: list[Column], clocks: list[Column]) -> None:
+    def is_end(column: Column) -> bool:
+        return words.END.within(column.name) and not words.START.within(column.name)
+
+    if not timing.start and not timing.slots:
+        raise InvalidInput(
+            "No column of the file holds dates. Name it in `timestamp_column`, or set `header_row`.",
+            "no_time_column",
+            fields=["timestamp_column", "header_row"],
+        )
+    if timing.start and is_end(timing.start[-1]):
+        is_period = any(split_period(tidy(text).lower())[1] for text in timing.start[-1].texts[:5])
+        timing.named_as_end = not is_period and (len(timing.start) > 1 or has_clock(timing.start[0]))
+    elif not timing.slots and not timing.numbered_step_seconds:
+        end_days, end_clocks = [c for c in days if is_end(c)][:1], [c for c in clocks if is_end(c)][:1]
+        timing.end = end_days + end_clocks
+
+
+def loose_clock(text: str) -> str:
+    """A time written as 14.30, or an hour as 14-15, in the usual form; empty for anything else."""
+    found = _LOOSE_CLOCK.fullmatch(text)
+    return f"{found[1] or found[3]}:{found[2] or '00'}" if found else ""
+
+
+def _clock_in(name: str) -> str:
+    text = tidy(name).lower()
+    if text[:10] in SHEET_MIDNIGHTS:
+        return SHEET_MIDNIGHTS[text[:10]]
+    if compact := _COMPACT_CLOCK.fullmatch(text):
+        return f"{compact[1]}:{compact[2]}"
+    clocks = _CLOCK_IN_NAME.findall(text) or list(filter(None, [loose_clock(text)]))
+    return "-".join(clocks[:2]) if clocks and not read_day(split_stamp(text)[0]) else ""
+
+
+def _evenly_spaced(texts: list[str]) -> bool:
+    """Times that step through the day, unlike meters that happen to be numbered 1001, 1002 and so on."""
+    clocks = {clock.seconds for text in texts if (clock := split_stamp(split_period(text)[0])[1])}
+    return len(clocks) > 1 and bool(np.median(np.diff(sorted(clocks))) * len(clocks) >= DAY_SECONDS / 2)
+
+
+def _numbered_columns(columns: list[Column], any_prefix: bool) -> dict[Column, int]:
+    found = {c: parts for c in columns if (parts := re.fullmatch(r"(\D*)(\d{1,3})(\D*)", words.fold(c.written)))}
+    for (before, after), _ in Counter((parts[1], parts[3]) for parts in found.values()).most_common(1):
+        numbered = {column: int(parts[2]) for column, parts in found.items() if (parts[1], parts[3]) == (before, after)}
+        numbers = sorted(numbered.values())
+        in_sequence = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+        if in_sequence and (any_prefix or not words.SLOT_PREFIX.removed_from(f"{before} {after}")):
+            return numbered
+    return {}
+
+
+def _dated_columns(columns: list[Column]) -> dict[Column, str]:
+    return {column: column.written for column in columns if read_day(split_stamp(tidy(column.written).lower())[0])}
+
+
+def _date_parts(columns: list[Column]) -> list[Column]:
+    parts = [next((column for column in columns if part.are(column.name)), None) for part in words.DATE_PARTS]
+    return [column for column in parts if column] if all(parts) else []
+
+
+def _has_numeric_dates(column: Column) -> bool:
+    about_time = is_date_name(column.name) or words.START.within(column.name) or words.END.are(column.name)
+    about_time = (about_time or words.TIME.within(column.name)) and not words.ENERGY.within(column.name)
+    return about_time and column.content == Content.NUMBER and dates_from_numbers(column.numbers) is not None
+
+
+def _has_day(column: Column) -> bool:
+    parts = [split_stamp(split_period(tidy(text).lower())[0])[0] for text in column.texts]
+    return 2 * sum(bool(day) and day not in SHEET_MIDNIGHTS for day in parts) > len(parts)
+
+
+def has_clock(column: Column) -> bool:
+    """Whether the column has times of day other than midnight."""
+    if column.content == Content.NUMBER:
+        dates = dates_from_numbers(column.numbers)
+        return dates is not None and bool((dates.times != dates.times.astype("datetime64[D]")).any())
+    texts = [*column.texts, *map(str, column.cells.iloc[:5])]
+    clocks = (split_stamp(split_period(tidy(text).lower())[0])[1] for text in texts)
+    return any(clock and clock.seconds for clock in clocks)

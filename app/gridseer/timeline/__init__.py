@@ -1,0 +1,1 @@
+"""Time as meters keep it: clocks, steps, regular axes and calendars."""

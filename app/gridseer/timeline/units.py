@@ -1,0 +1,20 @@
+"""Lengths of time in seconds, and the years that gridseer accepts."""
+
+from datetime import date
+from typing import TypeVar
+
+MINUTE_SECONDS = 60
+HOUR_SECONDS = 3_600
+DAY_SECONDS = 86_400
+YEAR_SECONDS = 31_556_952  # the mean Gregorian year
+MONTH_SECONDS = YEAR_SECONDS // 12
+
+FIRST_YEAR, LAST_YEAR = 1900, 2200
+
+Dated = TypeVar("Dated", bound=date)
+
+
+def in_supported_years(moment: Dated) -> Dated:
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise ValueError(f"The year {moment.year} is outside {FIRST_YEAR} to {LAST_YEAR}. Correct the date.")
+    return moment

@@ -1,0 +1,1 @@
+"""Fill a file's gaps, at once or as a job in parts."""

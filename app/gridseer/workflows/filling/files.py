@@ -1,0 +1,116 @@
+"""Fill the gaps of a meter file. Needs no server and no database."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from gridseer.columns.cells import shown
+from gridseer.errors import InvalidInput, TooLarge
+from gridseer.gaps.fill import fill_readings, silent_meter, unfilled
+from gridseer.gaps.result import FilledSeries
+from gridseer.readings import Readings
+from gridseer.tables.meters.read import read_meters
+from gridseer.tables.write import FileFormat, write_csv, write_table
+from gridseer.timeline.axis import MAX_STEPS
+from gridseer.timeline.steps import infer_step_seconds
+from gridseer.workflows.filling.options import FileFillOptions
+from gridseer.workflows.filling.table import (
+    FillSummary,
+    add_summaries,
+    findings_summary,
+    result_table,
+    result_tables,
+    summary_of,
+)
+
+__all__ = ["FileFillOptions", "FilledFile", "fill_file"]
+
+MAX_FILE_STEPS = 6_000_000
+MAX_FILE_SERIES = 20_000
+
+
+@dataclass(frozen=True)
+class FilledFile:
+    series: list[FilledSeries]
+    summary: FillSummary  # its findings start with how the file was read
+    options: FileFillOptions
+
+    def table(self) -> pd.DataFrame:
+        return result_table(self.series, self.options.kind)
+
+    def to_bytes(self, file_format: FileFormat = "csv") -> bytes:
+        if file_format == "xlsx":
+            return write_table(self.table(), "xlsx", self.summary["findings"])
+        target = io.BytesIO()
+        write_result(self.series, self.options, target)
+        return target.getvalue()
+
+
+def fill_file(source: IO[bytes], options: FileFillOptions) -> FilledFile:
+    """Read a meter export of any layout and fill each of its series."""
+    file = read_meters(source, options, options.kind, options.timezone)
+    check_effort(sum(steps_in(one, options) for one in file.readings), MAX_FILE_STEPS, "steps")
+    check_effort(len(file.readings), MAX_FILE_SERIES, "series")
+    present = {one.meter_id for one in file.readings}
+    check_references(present, options)
+    references = [one for one in file.readings if one.meter_id in options.reference_meters]
+    if len(file.readings) == 1:  # with no other meter to answer for, a refusal says more than an empty table
+        series = [fill_readings(file.readings[0], options)]
+    else:
+        series = list(fill_each(file.readings, references, options))
+    series += map(silent_meter, silent_meters(present, options))
+    summary = add_summaries([findings_summary(file.findings), *map(summary_of, series)])
+    return FilledFile(series, summary, options)
+
+
+def fill_each(
+    readings: Iterable[Readings], references: Sequence[Readings], options: FileFillOptions
+) -> Iterator[FilledSeries]:
+    """Fill each series; one that can't be filled gets a finding and doesn't fail the others."""
+    for one in readings:
+        others = [other for other in references if other.meter_id != one.meter_id]
+        try:
+            yield fill_readings(one, options, [other for other in others if other.channel == one.channel] or others)
+        except (InvalidInput, TooLarge) as error:
+            yield unfilled(one, error)
+
+
+def write_result(series: Iterable[FilledSeries], options: FileFillOptions, target: IO[bytes]) -> None:
+    for number, table in enumerate(result_tables(series, options.kind)):
+        write_csv(table, target, header=number == 0)
+
+
+def silent_meters(present: set[str], options: FileFillOptions) -> list[str]:
+    return [meter for meter in dict.fromkeys(options.meters) if meter not in present]
+
+
+def check_references(present: set[str], options: FileFillOptions) -> None:
+    for meter in options.reference_meters:
+        if meter not in present:
+            raise InvalidInput(
+                f"`reference_meters` names {shown(meter)}, which is not in the file. Correct or remove it.",
+                "unknown_meter",
+                fields=["reference_meters"],
+            )
+
+
+def steps_in(readings: Readings, options: FileFillOptions) -> int:
+    """About how long a series' grid will be; a grid past the limit for one meter is never made."""
+    seconds = readings.timestamps.astype(np.int64)
+    ends = [options.period.start, options.period.end] if options.period else []
+    span = np.ptp(np.r_[seconds, np.array([end.replace(tzinfo=None) for end in ends], "M8[s]").astype(np.int64)])
+    steps = int(span // step) if (step := infer_step_seconds(seconds)) else 0
+    return max(len(seconds), steps if steps <= MAX_STEPS else 0)
+
+
+def check_effort(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLarge(
+            f"The result would have more than {limit:,} {what}. Look for a mistyped date, split the file, or send it "
+            "to /v1/impute/jobs if you haven't.",
+            f"too_many_{what}",
+        )

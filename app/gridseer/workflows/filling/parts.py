@@ -1,0 +1,157 @@
+"""Fill a fleet in parts: split the upload, fill each part anywhere, join the results. Each step can be run again."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from gridseer.findings import Finding
+from gridseer.gaps.fill import silent_meter
+from gridseer.gaps.result import FilledSeries
+from gridseer.readings import Readings
+from gridseer.tables.meters.read import Limits, stream_meters
+from gridseer.training import Progress
+from gridseer.workflows.filling.files import (
+    check_effort,
+    check_references,
+    fill_each,
+    silent_meters,
+    steps_in,
+    write_result,
+)
+from gridseer.workflows.filling.options import FileFillOptions
+from gridseer.workflows.filling.table import FillSummary, add_summaries, summary_of
+
+FLEET_LIMITS = Limits(unpacked_bytes=8 * 2**30, readings=100_000_000, remedy="Split it.")
+MAX_FLEET_STEPS = 150_000_000
+PART_STEPS = 750_000  # 250 meter-months of quarter-hours
+_STEPS_PER_SERIES = 300  # what a series costs however short it is
+
+_SCHEMA = pa.schema(
+    {
+        "role": pa.string(),
+        "meter_id": pa.string(),
+        "channel": pa.string(),
+        "unit": pa.string(),
+        "findings": pa.binary(),
+        "step_seconds": pa.int64(),
+        "timestamps": pa.list_(pa.int64()),
+        "values": pa.list_(pa.float64()),
+        "utc_offset_seconds": pa.list_(pa.int64()),
+        "quality": pa.list_(pa.uint8()),
+    }
+)
+
+
+@dataclass
+class _Part:
+    """All that one step of the job needs."""
+
+    fill: list[Readings] = field(default_factory=list)
+    reference: list[Readings] = field(default_factory=list)
+    silent: list[Readings] = field(default_factory=list)
+
+
+def split_fleet(
+    source: Path, folder: Path, options: FileFillOptions, progress: Progress
+) -> tuple[list[Path], list[Finding]]:
+    """Write self-contained parts into `folder`, in the result's order, and say how the file was read.
+
+    While it runs, `folder` also holds a temporary file of about 45 bytes a reading.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    paths: list[Path] = []
+    present: set[str] = set()
+    references: list[Readings] = []
+    size, total_steps = max(source.stat().st_size, 1), 0
+    with source.open("rb") as file:
+
+        def report() -> None:
+            progress("reading", 0.9 * file.tell() / size)
+
+        with stream_meters(file, options, options.kind, options.timezone, FLEET_LIMITS, folder, report) as opened:
+            meters, findings = opened
+            for readings, steps in _grouped(meters, options):
+                total_steps += steps
+                check_effort(total_steps, MAX_FLEET_STEPS, "steps")
+                present.update(one.meter_id for one in readings)
+                references += (one for one in readings if one.meter_id in options.reference_meters)
+                paths.append(folder / f"part-{len(paths):05}.arrow")
+                _write_part(paths[-1], _Part(readings))
+                progress("splitting", 0.9)
+    check_references(present, options)
+    silent = [Readings(meter, np.zeros(0, "M8[s]"), np.zeros(0)) for meter in silent_meters(present, options)]
+    for path in paths if references else paths[-1:] if silent else ():
+        _write_part(path, _Part(_read_part(path).fill, references, silent if path == paths[-1] else []))
+    progress("splitting", 1.0)
+    return paths, findings
+
+
+def fill_part(part: Path, output: Path, options: FileFillOptions, progress: Progress) -> FillSummary:
+    """Write one part's result as CSV. `add_summaries` totals the parts' summaries."""
+    held = _read_part(part)
+    summaries: list[FillSummary] = []
+
+    def filled() -> Iterator[FilledSeries]:
+        silent = (silent_meter(one.meter_id) for one in held.silent)
+        for series in chain(fill_each(held.fill, held.reference, options), silent):
+            summaries.append(summary_of(series))
+            progress("filling", len(summaries) / (len(held.fill) + len(held.silent)))
+            yield series
+
+    with output.open("wb") as target:
+        write_result(filled(), options, target)
+    return add_summaries(summaries)
+
+
+def join_parts(outputs: Iterable[IO[bytes]], target: IO[bytes]) -> None:
+    """Write the parts' results, given in order, as one CSV."""
+    for number, output in enumerate(outputs):
+        if number:
+            output.readline()
+        shutil.copyfileobj(output, target, 2**20)
+
+
+def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> Iterator[tuple[list[Readings], int]]:
+    readings: list[Readings] = []
+    steps = 0
+    for channels in meters:
+        readings += channels
+        steps += sum(max(steps_in(one, options), _STEPS_PER_SERIES) for one in channels)
+        if steps >= PART_STEPS:
+            yield readings, steps
+            readings, steps = [], 0
+    if readings:
+        yield readings, steps
+
+
+def _write_part(path: Path, part: _Part) -> None:
+    rows = [
+        vars(one) | {"role": role, "findings": orjson.dumps(one.findings), "timestamps": one.timestamps.view(np.int64)}
+        for role, readings in vars(part).items()
+        for one in readings
+    ]
+    settings = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_file(str(path), _SCHEMA, options=settings) as writer:
+        writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+
+
+def _read_part(path: Path) -> _Part:
+    with pa.OSFile(str(path)) as file:
+        table = pa.ipc.open_file(file).read_all()
+    part = _Part()
+    for cells in zip(*table.columns, strict=True):
+        row = dict(zip(table.column_names, map(_unpacked, cells), strict=True))
+        row.update(findings=orjson.loads(row["findings"]), timestamps=row["timestamps"].view("M8[s]"))
+        getattr(part, row.pop("role")).append(Readings(**row))
+    return part
+
+
+def _unpacked(cell: pa.Scalar) -> Any:
+    return np.array(cell.values) if isinstance(cell, pa.ListScalar) and cell.is_valid else cell.as_py()

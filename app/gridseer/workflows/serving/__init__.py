@@ -1,0 +1,1 @@
+"""Answer rows and files from a stored model."""

@@ -1,0 +1,1 @@
+"""Accept a training and fit its model."""

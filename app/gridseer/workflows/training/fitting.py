@@ -1,0 +1,48 @@
+"""The heavy part of a training job, run in a child process: fit the model and store its artifact."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gridseer import __version__
+from gridseer.columns.table import Table
+from gridseer.jobs.child import TaskContext
+from gridseer.jobs.paths import artifact_folder, input_path
+from gridseer.online_rate import train as online_rate
+from gridseer.online_rate.options import RateOptions
+from gridseer.project_cost import train as project_cost
+from gridseer.project_cost.options import CostOptions
+from gridseer.registry.artifacts import dump_artifact
+from gridseer.registry.versions import NewVersion, Provenance
+from gridseer.storage.parquet import open_table
+from gridseer.training import Progress, Task, Trained, TrainingOptions
+
+
+class Trainer(NamedTuple):
+    options: type[TrainingOptions]
+    check: Callable[[Table, Any], None]
+    train: Callable[[Table, Any, Progress], Trained]
+
+
+TRAINERS: dict[Task, Trainer] = {
+    "project-cost": Trainer(CostOptions, project_cost.check, project_cost.train),
+    "online-rate": Trainer(RateOptions, online_rate.check, online_rate.train),
+}
+
+
+def fit_version(step: TaskContext, task: Task, request: dict[str, Any]) -> NewVersion:
+    trainer = TRAINERS[task]
+    with step.files.open(input_path(step.job_id), "this job's table") as source:
+        table = open_table(source.read())
+    trained = trainer.train(table, trainer.options.model_validate(request["options"]), step.progress)
+    # A step can run twice, and the second run must not write over a file whose checksum is recorded.
+    path = f"{artifact_folder(request['model'], step.job_id)}/{uuid.uuid4().hex[:8]}.joblib"
+    sha256 = step.files.put_bytes(path, dump_artifact(task, trained.payload))
+    provenance = Provenance(
+        gridseer_version=__version__,
+        options=request["options"],
+        dataset=request["dataset"],
+        rows=len(table.frame),
+        data_sha256=request["data_sha256"],
+    )
+    return NewVersion(path=path, sha256=sha256, summary=trained.summary, provenance=provenance, record=trained.record)

@@ -1,0 +1,75 @@
+"""Accept a training: refuse what is sure to fail, and queue the rest."""
+
+import hashlib
+from io import BytesIO
+from typing import ClassVar
+
+import pandas as pd
+from pydantic import Field
+
+from gridseer.columns.options import CellOptions
+from gridseer.columns.table import Table
+from gridseer.errors import InvalidInput
+from gridseer.jobs.queue import Submission
+from gridseer.jobs.records import Job
+from gridseer.online_rate.options import RateOptions
+from gridseer.project_cost.options import CostOptions
+from gridseer.registry.names import Name
+from gridseer.registry.promotion import Promote
+from gridseer.registry.versions import check_task
+from gridseer.storage.parquet import dump_table
+from gridseer.training import Task
+from gridseer.workflows.services import Services
+from gridseer.workflows.sources import TableSource
+from gridseer.workflows.training.fitting import TRAINERS
+
+
+class Training(CellOptions, TableSource):
+    task: ClassVar[Task]
+
+    model: Name = Field(description="The model's name: letters, digits, `.`, `_`, `-`. Each training adds a version.")
+    promote: Promote = Field(
+        default="auto",
+        description="`auto` gives the version the alias `production` unless that would harm callers: it needs other "
+        "columns, its target is on another scale, or its held-out error is clearly worse.",
+    )
+
+
+class CostTraining(CostOptions, Training):
+    """Past projects with their costs, and how to learn from them."""
+
+    task = "project-cost"
+
+
+class RateTraining(RateOptions, Training):
+    """A fleet's daily table, and how to learn from it."""
+
+    task = "online-rate"
+
+
+def fingerprint(table: Table) -> str:
+    """Return a SHA-256 of the table's names and values, whatever the order of its columns."""
+    frame = table.frame.sort_index(axis="columns")
+    digest = hashlib.sha256(repr(list(frame.columns)).encode())
+    digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+    return digest.hexdigest()
+
+
+def submit_training(services: Services, training: Training, submission: Submission) -> Job:
+    if training.dataset and (
+        given := [name for name in CellOptions.model_fields if getattr(training, name) not in (None, [])]
+    ):
+        raise InvalidInput(f"Field '{given[0]}' is for `rows`. For a dataset, send it with the upload.")
+    table = training.as_table(services.store, training)
+    TRAINERS[training.task].check(table, training)
+    with services.db.engine.connect() as connection:
+        check_task(connection, training.model, training.task)
+    request = {
+        "model": training.model,
+        "promote": training.promote,
+        "options": training.model_dump(mode="json", exclude=set(Training.model_fields)),
+        "dataset": training.dataset,
+        "data_sha256": fingerprint(table),
+    }
+    # The job gets its own copy of the table, so deleting the dataset can't harm it.
+    return services.queue.submit(training.task, request, BytesIO(dump_table(table)), submission)
