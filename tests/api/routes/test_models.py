@@ -76,7 +76,7 @@ def leaves(value):
 @pytest.mark.parametrize("model", ["demo-cost", "demo-rate"])
 def test_an_artifact_holds_only_arrays_and_builtins(client, model):
     artifact = joblib.load(io.BytesIO(client.get(f"/v1/models/{model}/versions/1/artifact").content))
-    assert artifact["format_version"] == 1
+    assert artifact["format_version"] == 2
     for leaf in leaves(artifact):
         is_plain_array = isinstance(leaf, np.ndarray | np.generic) and leaf.dtype != object
         assert is_plain_array or type(leaf) in (str, int, float, bool, type(None))

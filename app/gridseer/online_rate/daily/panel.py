@@ -1,6 +1,6 @@
 """Daily rates and causes on a regular grid of days by series. A series is the whole fleet, or one district."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -25,12 +25,12 @@ class Panel:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        causes = [Cause(*cause) for cause in stored["causes"]]
+        causes = [Cause(**cause) for cause in stored["causes"]]
         return cls(**{**stored, "first_day": np.datetime64(stored["first_day"], "D"), "causes": causes})
 
     def to_dict(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name).copy() for name in ("rates", "sizes", "values")}
-        causes = [(cause.column, cause.kind, cause.level) for cause in self.causes]
+        causes = [asdict(cause) for cause in self.causes]
         return {**arrays, "first_day": str(self.first_day), "names": self.names, "causes": causes}
 
     def between(self, start: int, stop: int) -> Self:

@@ -1,6 +1,6 @@
 """A fitted forecast: an anchor that blends recent levels, plus what an SVR adds where a backtest supports it."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -70,16 +70,16 @@ class Forecaster:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         if correction := stored["correction"]:
-            causes = [Cause(*cause) for cause in correction["causes"]]
+            causes = [Cause(**cause) for cause in correction["causes"]]
             kernel_sum = KernelSum.from_dict(correction["kernel_sum"])
             correction = Correction(**{**correction, "kernel_sum": kernel_sum, "causes": causes})
-        return cls(stored["blend"], correction, Verdicts(*stored["verdicts"]), ForecastSpread(*stored["spread"]))
+        return cls(stored["blend"], correction, Verdicts(**stored["verdicts"]), ForecastSpread(**stored["spread"]))
 
     def to_dict(self) -> dict[str, Any]:
         correction = self.correction and {
             **vars(self.correction),
             "kernel_sum": self.correction.kernel_sum.to_dict(),
-            "causes": [astuple(cause) for cause in self.causes],
+            "causes": [asdict(cause) for cause in self.causes],
         }
-        verdicts, spread = astuple(self.verdicts), astuple(self.spread)
+        verdicts, spread = asdict(self.verdicts), asdict(self.spread)
         return {"blend": self.blend, "correction": correction, "verdicts": verdicts, "spread": spread}

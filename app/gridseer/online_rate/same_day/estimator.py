@@ -1,6 +1,6 @@
 """A fitted same-day estimate: a trend that holds as a fleet grows, moved towards an SVR's where that helped."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
@@ -82,8 +82,8 @@ class SameDay:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         parts = {
-            "terms": [Term(Cause(*cause), per_size) for cause, per_size in stored["terms"]],
-            "trend": stored["trend"] and Trend(*stored["trend"]),
+            "terms": [Term(Cause(**term["cause"]), term["per_size"]) for term in stored["terms"]],
+            "trend": stored["trend"] and Trend(**stored["trend"]),
             "kernel_sum": stored["kernel_sum"] and KernelSum.from_dict(stored["kernel_sum"]),
         }
         return cls(**{**stored, **parts})
@@ -91,7 +91,7 @@ class SameDay:
     def to_dict(self) -> dict[str, Any]:
         return {
             **vars(self),
-            "terms": [(astuple(term.cause), term.per_size) for term in self.terms],
-            "trend": self.trend and astuple(self.trend),
+            "terms": [{"cause": asdict(term.cause), "per_size": term.per_size} for term in self.terms],
+            "trend": self.trend and asdict(self.trend),
             "kernel_sum": self.kernel_sum and self.kernel_sum.to_dict(),
         }
