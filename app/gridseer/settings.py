@@ -16,6 +16,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     files_url: str | None = None
     api_key: SecretStr | None = None
+    webhook_hosts: str = ""
+    webhook_retry_seconds: float = Field(default=5, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     max_body_bytes: int = Field(default=64 * MEGABYTE, gt=0)
     max_fleet_upload_bytes: int = Field(default=4096 * MEGABYTE, gt=0)

@@ -15,23 +15,23 @@ from gridseer.storage.store import Store
 
 
 class Scope(StrEnum):
-    """Each scope includes those before it."""
+    """Every key may predict, and an admin key may do everything. The other rights are separate."""
 
     PREDICT = "predict"
     TRAIN = "train"
+    DELIVER = "deliver"
+    READ = "read"
+    DECIDE = "decide"
     ADMIN = "admin"
-
-
-RANKS = {scope: rank for rank, scope in enumerate(Scope)}
 
 
 @dataclass(frozen=True)
 class Caller:
     name: str
-    scope: Scope
+    scope: str  # one or more scopes, with spaces between
 
     def may(self, scope: Scope) -> bool:
-        return RANKS[self.scope] >= RANKS[scope]
+        return scope == Scope.PREDICT or not {scope, Scope.ADMIN}.isdisjoint(self.scope.split())
 
     def require(self, scope: Scope) -> None:
         if not self.may(scope):
@@ -47,11 +47,12 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def create_key(db: Database, name: str, scope: Scope) -> str:
+def create_key(db: Database, name: str, *scopes: Scope) -> str:
     """Return the new secret, which can't be shown again."""
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
         raise InvalidInput("A key's name has 1 to 64 letters, digits, dots, dashes or @ signs.")
     secret = f"gs_{secrets.token_urlsafe(32)}"
+    scope = " ".join(one for one in Scope if one in scopes)
     with db.changing() as connection:
         if connection.scalar(select(keys.c.name).where(keys.c.name == name)):
             raise Conflict(f"The name '{name}' is taken, and stays so in the record of promotions. Choose another.")
@@ -79,7 +80,7 @@ class Keyring:
 
     def refresh(self) -> None:
         stored = list_keys(self._store.db)
-        callers = {key["sha256"]: Caller(key["name"], Scope(key["scope"])) for key in stored if not key["revoked_at"]}
+        callers = {key["sha256"]: Caller(key["name"], key["scope"]) for key in stored if not key["revoked_at"]}
         if secret := self._store.settings.api_key:
             callers[_digest(secret.get_secret_value())] = ENVIRONMENT_KEY
         self._callers = callers

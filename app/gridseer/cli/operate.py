@@ -1,7 +1,7 @@
 """Commands for operators, which work on the store itself. Each imports late, to keep the others quick."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -71,13 +71,17 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.", exists=True, 
 def create_key(
     name: Annotated[str, typer.Argument(help="Who will hold it; promotions are recorded under this name.")],
     scope: Annotated[
-        Literal["predict", "train", "admin"], typer.Option(help="Each includes those before it.")
-    ] = "predict",
+        list[str] | None,
+        typer.Option(help="predict (the default), train, deliver, read, decide or admin. Repeat it for several."),
+    ] = None,
 ) -> None:
     """Print a new key, once. From then on every caller needs a key."""
     from gridseer.access import keys
 
-    typer.echo(keys.create_key(_store().db, name, keys.Scope(scope)))
+    known = [one.value for one in keys.Scope]
+    if unknown := set(scope or ()) - set(known):
+        raise typer.BadParameter(f"{min(unknown)!r} is not one of {', '.join(known)}.", param_hint="--scope")
+    typer.echo(keys.create_key(_store().db, name, *map(keys.Scope, scope or ["predict"])))
 
 
 @keys.command("list")

@@ -126,3 +126,38 @@ workers = Table(
     Column("id", String, primary_key=True),
     Column("beat_at", Moment, nullable=False),
 )
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("at", Moment, nullable=False, default=now),
+    Column("type", String, nullable=False),
+    Column("fleet", String, index=True),
+    Column("data", JSON, nullable=False),
+    # Keys with this scope see the event, and so does the key that caused it.
+    Column("scope", String, nullable=False),
+    Column("caused_by", String),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("created_at", Moment, nullable=False, default=now),
+    Column("created_by", String, nullable=False),
+    Column("url", String, nullable=False),
+    Column("types", JSON, nullable=False),
+    Column("fleet", String),
+    Column("secret", String, nullable=False),
+)
+
+webhook_messages = Table(
+    "webhook_messages",
+    metadata,
+    Column("webhook", String, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    Column("event", BigInteger, ForeignKey("events.id", ondelete="CASCADE"), primary_key=True),
+    Column("status", String, nullable=False),
+    Column("attempts", JSON, nullable=False),
+    Column("due_at", Moment, index=True),
+)

@@ -1,0 +1,1 @@
+"""What happened, for callers who poll for it or are sent it."""
