@@ -31,6 +31,9 @@ class MeterGrid:
     findings: list[Finding] = field(default_factory=list)
     channel: str = ""
     unit: str = ""
+    power_cut: BoolArray | None = None  # steps in which the source reports one
+    multiplier: float | None = None  # stated by the file, and not applied to the values
+    register: Readings | None = None  # reads of the same channel's dial
 
 
 def grid_from_start(
@@ -79,7 +82,11 @@ def grid_from_stamps(readings: Readings, options: MeterOptions, period: Period |
     findings = [*readings.findings, *stamps.findings, *_stamp_findings(axis, instants, values, index, on_grid)]
     size = len(axis)
     placed, marks, flags = np.full(size, np.nan), np.zeros(size, np.uint8), np.zeros(size, np.uint8)
-    grid = MeterGrid(readings.meter_id, axis, placed, marks, flags, findings, readings.channel, readings.unit)
+    power_cut = None
+    if readings.power_cut is not None:
+        power_cut = np.isin(np.arange(size), index[on_grid & readings.power_cut[stamps.usable]])
+    stated = readings.channel, readings.unit, power_cut, readings.multiplier, readings.register
+    grid = MeterGrid(readings.meter_id, axis, placed, marks, flags, findings, *stated)
     has_value = on_grid & ~np.isnan(values)
     _place(grid, index[has_value], values[has_value], quality[has_value], instants[has_value], options.kind)
     if options.kind != "register":

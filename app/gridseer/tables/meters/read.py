@@ -21,11 +21,12 @@ from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import MAX_UNPACKED_BYTES, empty_file
 from gridseer.tables.meters.decode import times
 from gridseer.tables.meters.decode.units import of_kind, without_power
-from gridseer.tables.meters.formats.nem12 import is_nem, scan_nem12
+from gridseer.tables.meters.formats.standards import document_stretches, row_stretches
 from gridseer.tables.meters.options import DEFAULT_METER_OPTIONS, MeterFileOptions
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records, RecordStore
 from gridseer.tables.meters.scan import scan_rows
 from gridseer.tables.meters.series import Decoder
+from gridseer.tables.meters.stretches import scan_stretches
 from gridseer.timeline.steps import infer_step_seconds
 from gridseer.timeline.units import DAY_SECONDS
 
@@ -104,17 +105,16 @@ def _counted(meters: Iterator[list[Readings]], limits: Limits) -> Iterator[list[
 def _scan(
     source: IO[bytes], options: MeterFileOptions, kind: Kind | None, book: Codebook, limits: Limits
 ) -> Iterator[Records]:
+    if (stretches := document_stretches(source, limits.unpacked_bytes, book.findings)) is not None:
+        yield from scan_stretches(stretches, kind, book)
+        return
     with open_grid(source, options, limits.unpacked_bytes) as grid:
         book.findings += grid.findings
         first = next(grid.batches, None)
         if first is None or first.empty:
             raise empty_file()
-        if is_nem(first):
-            if kind == "register":
-                raise InvalidInput(
-                    "NEM12 holds intervals. Set `kind` to `interval`.", "kind_contradicts_header", fields=["kind"]
-                )
-            yield from scan_nem12(chain([first], grid.batches), book)
+        if (stretches := row_stretches(first, grid.batches, book.findings)) is not None:
+            yield from scan_stretches(stretches, kind, book)
         else:
             yield from scan_rows(first, grid, options, kind, book)
 
@@ -145,8 +145,11 @@ def _seconds(keys: IntArray, day_numbers: IntArray) -> IntArray:
 def _wanted_channels(book: Codebook, kind: Kind | None, are_chosen: bool) -> np.ndarray:
     """Units that stand in rows or titles are known only now."""
     channels = [(channel.name, channel.unit) for channel in book.channels.keys]
-    wanted = of_kind(channels, kind, by_name=all(channel.from_rows for channel in book.channels.keys))
-    if kind == "interval" and not are_chosen:
+    if book.is_standard:
+        wanted = [kind in (None, channel.kind) for channel in book.channels.keys]
+    else:
+        wanted = of_kind(channels, kind, by_name=all(channel.from_rows for channel in book.channels.keys))
+    if kind == "interval" and not are_chosen and not book.is_standard:
         wanted = without_power(channels, wanted)
     if left_out := list(
         dict.fromkeys(name or unit for (name, unit), fits in zip(channels, wanted, strict=True) if not fits)

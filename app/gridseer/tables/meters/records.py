@@ -16,6 +16,7 @@ from gridseer.arrays import IntArray
 from gridseer.columns.cells import DecimalMark
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
+from gridseer.readings import Kind
 
 NO_END = -1
 NO_OFFSET = -(2**15)
@@ -28,7 +29,11 @@ RECORD = np.dtype(
         ("end_day", "i4"),
         ("end_clock", "i4"),
         ("offset_minutes", "i2"),
+        ("span_seconds", "i4"),  # 0 where the source states no length
+        ("updated", "u4"),  # seconds since 1970 in UTC, or 0
         ("quality", "u1"),
+        ("final", "?"),
+        ("power_cut", "?"),
         ("with_point", "f8"),
         ("with_comma", "f8"),
     ]
@@ -47,6 +52,7 @@ class Channel(NamedTuple):
     unit: str
     block: int = 0  # counts the headers above it
     from_rows: bool = False  # named by a cell of each row, where a tariff can be part of the name
+    kind: Kind | None = None  # where a standard states it
 
 
 class Codes(Generic[Key]):
@@ -78,6 +84,10 @@ class Codebook:
     numbered_step_seconds: int | None = None
     stamps_end: bool | None = None  # None where the header doesn't say
     findings: list[Finding] = field(default_factory=list)
+    is_standard: bool = False
+    # By the codes of a meter and a channel.
+    multipliers: dict[tuple[int, int], float] = field(default_factory=dict)
+    channel_findings: dict[tuple[int, int], list[Finding]] = field(default_factory=dict)
 
 
 class RecordStore:

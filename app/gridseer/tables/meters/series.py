@@ -30,7 +30,7 @@ class Decoder:
     def readings(self, records: Records) -> list[Readings]:
         meter = self.book.meters.keys[records["meter"][0]]
         seconds = self._seconds(records)
-        summed = self.kind != "register"
+        summed = self.kind != "register" and not self.book.is_standard
         series, findings = group_series(
             records["channel"], self.book.channels.keys, seconds, self._values(records), summed
         )
@@ -69,7 +69,24 @@ class Decoder:
             if offsets is None and not self.timezone and self.kind != "register":
                 times.refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
         quality = np.ascontiguousarray(records["quality"]) if records["quality"].any() else None
-        return Readings(meter, seconds.astype("datetime64[s]"), values, offsets, quality, None, channel, unit, findings)
+        key = int(records["meter"][0]), int(records["channel"][0])
+        findings += self.book.channel_findings.get(key, [])
+        updated = np.where(records["updated"], records["updated"].astype("datetime64[s]"), np.datetime64("NaT"))
+        return Readings(
+            meter,
+            seconds.astype("datetime64[s]"),
+            values,
+            offsets,
+            quality,
+            channel=channel,
+            unit=unit,
+            findings=findings,
+            span_seconds=records["span_seconds"].astype(np.int64) if records["span_seconds"].any() else None,
+            updated=updated if records["updated"].any() else None,
+            final=records["final"].copy() if records["final"].any() else None,
+            power_cut=records["power_cut"].copy() if records["power_cut"].any() else None,
+            multiplier=self.book.multipliers.get(key),
+        )
 
     def _has_longer_step(self, records: Records) -> bool:
         """As an hourly sum has in a table of quarter-hours."""

@@ -45,6 +45,12 @@ _SCHEMA = pa.schema(
         "values": pa.list_(pa.float64()),
         "utc_offset_seconds": pa.list_(pa.int64()),
         "quality": pa.list_(pa.uint8()),
+        "span_seconds": pa.list_(pa.int64()),
+        "updated": pa.list_(pa.timestamp("s")),
+        "final": pa.list_(pa.bool_()),
+        "power_cut": pa.list_(pa.bool_()),
+        "multiplier": pa.float64(),
+        "group": pa.string(),
     }
 )
 
@@ -63,7 +69,7 @@ def split_fleet(
 ) -> tuple[list[Path], list[Finding]]:
     """Write self-contained parts into `folder`, in the result's order, and say how the file was read.
 
-    While it runs, `folder` also holds a temporary file of about 45 bytes a reading.
+    While it runs, `folder` also holds a temporary file of about 55 bytes a reading.
     """
     folder.mkdir(parents=True, exist_ok=True)
     paths: list[Path] = []
@@ -132,24 +138,32 @@ def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> 
 
 
 def _write_part(path: Path, part: _Part) -> None:
-    rows = [
-        vars(one) | {"role": role, "findings": orjson.dumps(one.findings), "timestamps": one.timestamps.view(np.int64)}
-        for role, readings in vars(part).items()
-        for one in readings
-    ]
+    rows = [row for role, readings in vars(part).items() for one in readings for row in _rows(one, role)]
     settings = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with pa.ipc.new_file(str(path), _SCHEMA, options=settings) as writer:
         writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
 
 
+def _rows(readings: Readings, role: str) -> Iterator[dict[str, Any]]:
+    """A series' register goes in the row before it."""
+    if readings.register is not None:
+        yield from _rows(readings.register, "register")
+    seconds = readings.timestamps.view(np.int64)
+    yield vars(readings) | {"role": role, "findings": orjson.dumps(readings.findings), "timestamps": seconds}
+
+
 def _read_part(path: Path) -> _Part:
     with pa.OSFile(str(path)) as file:
         table = pa.ipc.open_file(file).read_all()
-    part = _Part()
+    part, register = _Part(), None
     for cells in zip(*table.columns, strict=True):
         row = dict(zip(table.column_names, map(_unpacked, cells), strict=True))
         row.update(findings=orjson.loads(row["findings"]), timestamps=row["timestamps"].view("M8[s]"))
-        getattr(part, row.pop("role")).append(Readings(**row))
+        role = row.pop("role")
+        readings = Readings(**row, register=register)
+        register = readings if role == "register" else None
+        if register is None:
+            getattr(part, role).append(readings)
     return part
 
 

@@ -1,6 +1,8 @@
 """NEM12, Australia's market format: a 200 row opens a channel, a 300 row holds a day, 400 rows mark its parts."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -9,12 +11,13 @@ from gridseer.columns.cells import shown
 from gridseer.columns.numbers import read_numbers
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.readings import Quality
+from gridseer.readings import Kind, Quality
 from gridseer.tables.header import text_of
-from gridseer.tables.meters.decode.units import unit_in
-from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
+from gridseer.tables.meters.decode.units import is_power, unit_in
+from gridseer.tables.meters.formats.stretch import Stretch
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
-_MARKET_TIME_MINUTES = 600
+_MARKET_TIME_SECONDS = 10 * HOUR_SECONDS
 _QUALITIES = {"A": Quality.MEASURED, "V": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys(
     "EFS", Quality.ESTIMATED
 )
@@ -27,24 +30,23 @@ def is_nem(first: pd.DataFrame) -> bool:
     )
 
 
-def scan_nem12(batches: Iterable[pd.DataFrame], book: Codebook) -> Iterator[Records]:
-    book.stamps_end = False
-    book.findings.append(Finding(code="layout", message="The file was read as NEM12, in market time (UTC+10)."))
-    empty_day: Records | None = None
-    days: list[Records] = []
+def read_nem12(batches: Iterable[pd.DataFrame], findings: list[Finding]) -> Iterator[Stretch]:
+    findings.append(Finding(code="layout", message="The file was read as NEM12, in market time (UTC+10)."))
+    channel: Stretch | None = None
+    days: list[Stretch] = []
     for batch in batches:
         for number, row in zip(batch.index, batch.to_numpy().tolist(), strict=True):
             try:
                 match text_of(row[0]):
                     case "200":
-                        empty_day = _open_channel(row, book)
-                    case "300" if empty_day is not None:
-                        days.append(_read_day(row, empty_day.copy(), book, f"Row {number}"))
+                        channel = _open_channel(row)
+                    case "300" if channel is not None:
+                        days.append(_read_day(row, channel))
                     case "400":
-                        first, last = int(text_of(row[1])), int(text_of(row[2]))
-                        if not 1 <= first <= last <= len(days[-1]):
-                            raise ValueError(f"intervals {first} to {last} are not among its day's {len(days[-1])}")
-                        _mark(days[-1][first - 1 : last], row[3])
+                        first, last, count = int(text_of(row[1])), int(text_of(row[2])), len(days[-1].values)
+                        if not 1 <= first <= last <= count:
+                            raise ValueError(f"intervals {first} to {last} are not among its day's {count}")
+                        _mark(days[-1], slice(first - 1, last), row[3])
                     case "250":
                         raise ValueError("it is NEM13, which has no intervals")
                     case other if other not in ("", "100", "500", "900"):
@@ -54,39 +56,37 @@ def scan_nem12(batches: Iterable[pd.DataFrame], book: Codebook) -> Iterator[Reco
                 raise InvalidInput(
                     f"Row {number} is not valid NEM12: {reason}. Export it again.", "bad_nem12"
                 ) from None
-        if len(days) > 1:  # the last day's marks may be in the next batch
-            yield np.concatenate(days[:-1])
-            del days[:-1]
+        yield from days[:-1]  # the last day's marks may be in the next batch
+        del days[:-1]
     yield from days
 
 
-def _open_channel(row: list[object], book: Codebook) -> Records:
+def _open_channel(row: list[object]) -> Stretch:
     meter, suffix, unit, minutes = (text_of(row[at]) for at in (1, 4, 7, 8))
     if minutes not in ("1", "5", "10", "15", "30", "60"):
         raise ValueError(f"{shown(minutes)} is no interval length in minutes")
-    day = np.zeros(1440 // int(minutes), RECORD)
-    day["meter"], day["channel"] = book.meters(meter), book.channels(Channel(suffix, unit_in(unit) or unit))
-    day["clock"], day["offset_minutes"] = np.arange(len(day)) * 60 * int(minutes), _MARKET_TIME_MINUTES
-    day["end_day"] = day["end_clock"] = NO_END
-    return day
+    span, unit = 60 * int(minutes), unit_in(unit) or unit
+    starts = np.arange(0, DAY_SECONDS, span).astype("datetime64[s]")
+    kind: Kind = "power" if is_power(unit) else "interval"
+    return Stretch(meter, suffix, unit, kind, starts, span, np.zeros(len(starts)), _MARKET_TIME_SECONDS)
 
 
-def _read_day(row: list[object], day: Records, book: Codebook, place: str) -> Records:
-    flag = row[2 + len(day)]
-    numbers = read_numbers(row[2 : 2 + len(day)])
+def _read_day(row: list[object], channel: Stretch) -> Stretch:
+    count = len(channel.starts)
+    flag = row[2 + count]
+    numbers = read_numbers(row[2 : 2 + count])
     if fault := numbers.fault("."):
-        raise ValueError(f"{shown(numbers.cells[fault[0]])} stands where reading {fault[0] + 1} of {len(day)} should")
-    day["day"] = code = book.days(text_of(row[1]))
-    book.day_places.setdefault(code, place)
-    day["with_point"] = numbers.with_point
-    _mark(day, flag)
+        raise ValueError(f"{shown(numbers.cells[fault[0]])} stands where reading {fault[0] + 1} of {count} should")
+    starts = channel.starts + np.datetime64(date.fromisoformat(text_of(row[1])), "s").astype(np.int64)
+    day = replace(channel, starts=starts, values=numbers.with_point, quality=np.zeros(count, np.uint8))
+    _mark(day, slice(None), flag)
     return day
 
 
-def _mark(intervals: Records, method: object) -> None:
+def _mark(day: Stretch, intervals: slice, method: object) -> None:
     flag = text_of(method)[:1].upper()
     if flag not in _QUALITIES:
         raise ValueError(f"{shown(method)} stands where a quality flag should")
-    intervals["quality"] = _QUALITIES[flag]
+    np.asarray(day.quality)[intervals] = _QUALITIES[flag]
     if flag == "N":  # null data is written as zeros
-        intervals["with_point"] = np.nan
+        day.values[intervals] = np.nan
