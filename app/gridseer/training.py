@@ -40,10 +40,9 @@ class Estimate(TypedDict):
     upper: float
 
 
-class Summary(TypedDict):
+class VersionFacts(TypedDict):
     """What a caller depends on in a version; automatic promotion compares two of these."""
 
-    verdict: str  # a few plain sentences: how good, against what, what to watch
     inputs: list[str]  # the columns that a request must have
     features: list[str]  # the selected columns, most relevant first
     target: str
@@ -56,8 +55,14 @@ class Summary(TypedDict):
     findings: list[Finding]
 
 
+class Summary(VersionFacts):
+    """A version's facts, and its verdict: a few plain sentences on how good it is, against what, and what to watch."""
+
+    verdict: str
+
+
 @dataclass(frozen=True)
 class Trained:
     payload: dict[str, Any]  # NumPy arrays and builtins alone: all that serving needs
-    summary: Summary
+    summary: VersionFacts
     record: dict[str, Any]  # JSON: selection, search trace, scores, and the data behind each plot of the report

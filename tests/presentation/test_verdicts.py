@@ -14,6 +14,7 @@ def test_a_model_that_cannot_predict_says_so_first():
     verdict = cost_verdict(record_of("one useless input"))
     assert verdict.tone == "bad"
     assert verdict.headline.startswith("Don't rely on this model")
+    assert verdict.text.startswith(verdict.headline) and verdict.tiles[0][0] in verdict.text
     assert any("only 20 projects" in warning for warning in verdict.watch)
 
 

@@ -87,7 +87,7 @@ def test_wide_noise_with_duplicates_is_said_plainly_to_predict_nothing():
     trained = train_on(pd.concat([table] * 3))
     own, median = trained.record["scores"]["scores"][:2]
     assert own["log_error"] > 0.9 * median["log_error"]
-    assert trained.summary["verdict"].startswith("This table can't predict the cost")
+    assert not trained.record["scores"]["predicts"]
     assert {("cannot_predict", None), ("duplicate_projects", None)} <= codes(trained.summary["findings"])
     findings = CostModel(trained.payload).predict(rows_of(table[:1]))["findings"]
     assert {"cannot_predict", "bounds_too_wide"} <= {finding["code"] for finding in findings}

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from gridseer.presentation.words import percent, points
+from gridseer.presentation.figures import percent, points
 from gridseer.reports.page import render_report
 from tests.reports.versions import CASES, CHINESE_NAME, MARKUP_NAME, plot_texts, report_of, titles, version_of
 

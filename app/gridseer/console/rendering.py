@@ -21,8 +21,7 @@ from gridseer.api.routing import needs
 from gridseer.console.forms import Form
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.online_rate.rates import FULL, Scale
-from gridseer.presentation.figures import chance, figure, held_out_error
-from gridseer.presentation.words import number, percent, share
+from gridseer.presentation.figures import chance, figure, held_out_error, number, percent, share
 
 HEADERS = {
     # The plots' colours are style attributes. Neither style sheets nor scripts may be inline.

@@ -1,4 +1,4 @@
-"""Say in a few figures and sentences what a trained version is good for."""
+"""Say in a few figures what a trained version is good for."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from gridseer.online_rate.daily.read import Fleet
 from gridseer.online_rate.model import NO_SAME_DAY, RateModel
 from gridseer.online_rate.rates import FULL
 from gridseer.online_rate.records import Backtest, DataRecord, DroppedColumn, RateRecord, SameDayRecord
-from gridseer.training import Summary
+from gridseer.training import VersionFacts
 
 MOST_PLOTTED_DAYS = 1_000
 
@@ -34,29 +34,25 @@ def data_record(layout: DailyLayout, fleet: Fleet, dropped: list[Finding]) -> Da
     )
 
 
-def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, findings: list[Finding]) -> Summary:
+def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, findings: list[Finding]) -> VersionFacts:
     model, backtest, same_day = RateModel(payload), record["backtest"], record["same_day"]
     districts = record["district_backtest"]
     serves = [f"forecast of day {day}" for day in range(1, model.horizon_days + 1)]
     serves += ["same-day estimate"] * bool(same_day)
     serves += [f"district {name}" for name in record["data"]["districts"] if districts]
     metrics = {"days": record["data"]["days"], "forecast": _forecast_metrics(backtest)}
-    sentences = [_forecast_verdict("the fleet", backtest)]
     learned = backtest["learned_features"]
     if districts:
         metrics["district_forecast"] = _forecast_metrics(districts)
-        sentences.append(_forecast_verdict("the districts", districts))
         learned = learned + districts["learned_features"]
     if same_day:
         metrics["same_day"] = _same_day_metrics(same_day)
-        sentences.append(_same_day_verdict(same_day))
     else:
         findings = [*findings, Finding(code="no_same_day_estimate", message=NO_SAME_DAY)]
     if not learned:
         findings = [*findings, Finding(code="learned_part_unused", message=backtest["note"])]
     estimated_from = [term.cause.column for term in model.same_day.model.terms] if model.same_day else []
-    return Summary(
-        verdict=" ".join(sentences),
+    return VersionFacts(
         inputs=model.inputs,
         features=list(dict.fromkeys([*estimated_from, *learned])),
         target=model.layout.target,
@@ -69,10 +65,6 @@ def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, finding
         metrics=metrics,
         findings=findings,
     )
-
-
-def _best_naive(backtest: Backtest) -> tuple[str, float]:
-    return min(backtest["naive_errors"].items(), key=lambda item: item[1])
 
 
 def _covered(record: Backtest | SameDayRecord) -> float:
@@ -97,22 +89,3 @@ def _same_day_metrics(same_day: SameDayRecord) -> dict[str, Any]:
         "baseline_mae_points": {score["method"]: score["mae"] for score in baselines},
         "coverage": _covered(same_day),
     }
-
-
-def _forecast_verdict(subject: str, backtest: Backtest) -> str:
-    method, error = _best_naive(backtest)
-    return (
-        f"In the backtest, forecasts for {subject} were off by {backtest['error']:.2f} points on average, against "
-        f"{error:.2f} for the best naive method ({method.replace('_', ' ')}), and the 80 % bounds held "
-        f"{100 * _covered(backtest):.0f} % of days. {backtest['note']}"
-    )
-
-
-def _same_day_verdict(same_day: SameDayRecord) -> str:
-    ours, *baselines = same_day["scores"]
-    best = min(baselines, key=lambda score: score["mae"])
-    return (
-        f"From a day's own figures, the estimate was off by {ours['mae']:.3f} points on the last 30 % of days, "
-        f"against {best['mae']:.3f} for the best baseline ({best['method'].replace('_', ' ')}), and its 80 % bounds "
-        f"held {100 * _covered(same_day):.0f} % of them."
-    )

@@ -1,26 +1,70 @@
-"""Numbers as people read them, on a page or a terminal."""
+"""Numbers and dates as people read them, in a report, on a page or on a terminal."""
 
 import math
+import re
+from datetime import date
 
-from gridseer.training import Summary, Task
+from gridseer.training import Task, VersionFacts
 
-SIGNIFICANT_DIGITS = 4
+SMALLEST_PLAIN, LARGEST_PLAIN = 1e-5, 1e15  # beyond these, a number is written with an exponent
+YEAR_LIKE = re.compile(r"^(−?\d),(\d{3})(?!,)")
+LEAST_CHANCE = 0.01
+LEAST_POINTS = 0.001
+PERCENTS_WITH_A_DECIMAL = (10, 20)
+MOST_LOG_ERROR = 20
+SPACE = "\N{NO-BREAK SPACE}"
 
 
-def figure(value: float) -> str:
-    """Round to four significant digits, but never within the whole part."""
-    if value and not 1e-4 <= abs(value) < 1e15:
-        return f"{value:.{SIGNIFICANT_DIGITS}g}"
-    places = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(value) or 1))
+def figure(value: float, digits: int = 4) -> str:
+    """Round to significant digits, but never within the whole part."""
+    if value == 0:
+        return "0"
+    if not SMALLEST_PLAIN <= abs(value) < LARGEST_PLAIN:
+        return f"{value:.{digits}g}"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
     return f"{value:,.{max(places, 0)}f}"
+
+
+def measured(value: float, digits: int = 3) -> str:
+    """Write a figure for print: with a true minus, and no comma in four digits, which may be a year."""
+    return YEAR_LIKE.sub(r"\1\2", figure(value, digits).replace("-", "−"))
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Write as `measured` does, without trailing zeros."""
+    return re.sub(r"\.0*$|(\.\d*[1-9])0+$", r"\1", measured(value, digits))
+
+
+def percent(value: float) -> str:
+    lowest, highest = PERCENTS_WITH_A_DECIMAL
+    return f"{measured(value, 3 if lowest <= abs(value) < highest else 2)}{SPACE}%"
+
+
+def share(fraction: float) -> str:
+    return f"{100 * fraction:.0f}{SPACE}%"
 
 
 def chance(probability: float) -> str:
     """No forecast is certain, so rounding mustn't make one look it."""
-    return "< 1 %" if probability < 0.01 else "> 99 %" if probability > 0.99 else f"{100 * probability:.0f} %"
+    if probability < LEAST_CHANCE:
+        return f"<{SPACE}{share(LEAST_CHANCE)}"
+    if probability > 1 - LEAST_CHANCE:
+        return f">{SPACE}{share(1 - LEAST_CHANCE)}"
+    return share(probability)
 
 
-def held_out_error(task: Task, summary: Summary) -> str:
+def points(error: float) -> str:
+    """Write an error in points of the rate, where less than 0.0001 is nothing."""
+    return measured(round(error, 4), 3 if error >= 1 else 1 if error < LEAST_POINTS else 2)
+
+
+def day(iso: str) -> str:
+    when = date.fromisoformat(iso[:10])
+    return f"{when.day} {when:%b %Y}".replace(" ", SPACE)
+
+
+def held_out_error(task: Task, summary: VersionFacts) -> str:
     """A cost's error is kept as a mean log ratio, and a rate's in points for the day ahead."""
-    error = summary["error"]
-    return f"{100 * math.expm1(min(error, 20)):,.1f} %" if task == "project-cost" else f"{error:.3f} points"
+    if task == "project-cost":
+        return percent(100 * math.expm1(min(summary["error"], MOST_LOG_ERROR)))
+    return f"{points(summary['error'])} points"

@@ -1,11 +1,12 @@
-"""What opens a report: a headline, a few figures, and what to watch."""
+"""How good a version is, in words: it opens the report, and is the `verdict` of the version's summary."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from gridseer.presentation.words import method_name, percent, points, share
+from gridseer.presentation.figures import percent, points, share
+from gridseer.presentation.words import method_name
 from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO
 
 if TYPE_CHECKING:
@@ -13,9 +14,11 @@ if TYPE_CHECKING:
     from gridseer.online_rate.records import Backtest, RateRecord
     from gridseer.project_cost.fit import scores
     from gridseer.project_cost.record import CostRecord
+    from gridseer.training import Task
 
 # Errors within this share of each other count as level.
 LEVEL_MARGIN = 0.05
+USUAL_LEVEL = 0.8
 # 80 % bounds that held less often than this get a warning.
 LEAST_COVERAGE = 0.72
 FEW_PROJECTS = 50
@@ -23,14 +26,23 @@ FEW_PROJECTS = 50
 Tone = Literal["good", "warn", "bad"]
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     tone: Tone
     headline: str
     tiles: list[tuple[str, str]]  # a figure, and what it is
     watch: list[str]
 
+    @property
+    def text(self) -> str:
+        evidence = "; ".join(f"{figure} {meaning}" for figure, meaning in self.tiles)
+        return " ".join([self.headline, f"In tests: {evidence}.", *self.watch])
 
-def cost_verdict(record: CostRecord) -> Verdict:
+
+def verdict_on(task: Task, record: Any) -> Judgement:
+    return cost_verdict(record) if task == "project-cost" else rate_verdict(record)
+
+
+def cost_verdict(record: CostRecord) -> Judgement:
     measured = record["scores"]
     own, *others = measured["scores"]
     rival = min(others, key=lambda score: score["log_error"])
@@ -43,9 +55,9 @@ def cost_verdict(record: CostRecord) -> Verdict:
         tone, headline = "bad", "Don't rely on this model: it does little or no better than guessing the median cost."
     tiles = [
         (percent(own["error_percent"]), "typical error on projects that it had not seen"),
-        (percent(rival["error_percent"]), f"for the best other method: {method_name(rival['model']).lower()}"),
-        (f"{lower:+.0f} to {upper:+.0f} %".replace("-", "−"), "where 8 costs in 10 fall around a usual estimate"),
-        (share(usual_coverage(measured["coverage"])), f"of costs fell inside their {share(0.8)} bounds"),
+        (percent(rival["error_percent"]), f"for the best other method ({_named(rival['model'])})"),
+        (f"{lower:+.0f} to {upper:+.0f} %".replace("-", "−"), "around a usual estimate holds 8 costs in 10"),
+        (share(usual_coverage(measured["coverage"])), f"of costs fell inside their {share(USUAL_LEVEL)} bounds"),
     ]
     watch = _coverage_warning("The bounds", measured["coverage"])
     if measured["projects"] < FEW_PROJECTS:
@@ -54,18 +66,18 @@ def cost_verdict(record: CostRecord) -> Verdict:
         watch.append("The latest projects were harder to estimate from earlier ones. Retrain as new ones finish.")
     if record["price_year"] == "unadjusted":
         watch.append("Costs were taken as they stand. If they are in the money of different years, add a price index.")
-    return Verdict(tone, headline, tiles, watch)
+    return Judgement(tone, headline, tiles, watch)
 
 
-def rate_verdict(record: RateRecord) -> Verdict:
+def rate_verdict(record: RateRecord) -> Judgement:
     backtest, districts, same_day = record["backtest"], record["district_backtest"], record["same_day"]
     method, naive_error = _best_naive(backtest)
     tone, comparison = _compare(backtest["error"], naive_error)
     headline = f"Forecasts miss by {points(backtest['error'])} points on average, {comparison} the best rule of thumb."
     tiles = [
         (points(backtest["error"]), "points of mean error in the fleet's forecast"),
-        (points(naive_error), f"points for the best rule of thumb: {method_name(method).lower()}"),
-        (share(usual_coverage(backtest["coverage"])), f"of days fell inside their {share(0.8)} bounds"),
+        (points(naive_error), f"points for the best rule of thumb ({_named(method)})"),
+        (share(usual_coverage(backtest["coverage"])), f"of days fell inside their {share(USUAL_LEVEL)} bounds"),
     ]
     watch = _coverage_warning("The forecast's bounds", backtest["coverage"])
     if districts:
@@ -74,15 +86,20 @@ def rate_verdict(record: RateRecord) -> Verdict:
     if same_day:
         own, *others = same_day["scores"]
         rival = min(others, key=lambda score: score["mae"])
-        tiles.append((points(own["mae"]), "points of mean error in the what-if estimate"))
-        watch += _coverage_warning("The what-if estimate's bounds", same_day["coverage"])
-        watch += _rival_warning("the what-if estimate", own["mae"], rival["method"], rival["mae"])
+        tiles.append((points(own["mae"]), "points of mean error in the same-day estimate"))
+        watch += _coverage_warning("The same-day estimate's bounds", same_day["coverage"])
+        watch += _rival_warning("the same-day estimate", own["mae"], rival["method"], rival["mae"])
     watch.append("A sudden outage can't be forecast unless a column warns of it, and may fall far below the bounds.")
-    return Verdict(tone, headline, tiles, watch)
+    return Judgement(tone, headline, tiles, watch)
 
 
 def usual_coverage(levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> float:
-    return next(one["covered"] for one in levels if one["level"] == 0.8)
+    return next(one["covered"] for one in levels if one["level"] == USUAL_LEVEL)
+
+
+def _named(method: str) -> str:
+    name = method_name(method)
+    return name[0].lower() + name[1:]
 
 
 def _best_naive(backtest: Backtest) -> tuple[str, float]:
@@ -107,6 +124,6 @@ def _rival_warning(subject: str, error: float, method: str, rival_error: float) 
 
 def _coverage_warning(subject: str, levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> list[str]:
     covered = usual_coverage(levels)
-    return [f"{subject} were too narrow: they held {share(covered)} of the time, not 80 %."] * (
-        covered < LEAST_COVERAGE
-    )
+    if covered >= LEAST_COVERAGE:
+        return []
+    return [f"{subject} were too narrow: they held {share(covered)} of the time, not {share(USUAL_LEVEL)}."]

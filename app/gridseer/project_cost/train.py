@@ -13,12 +13,12 @@ from gridseer.findings import Finding
 from gridseer.project_cost.data.leaks import find_restatements
 from gridseer.project_cost.data.projects import Projects, read_projects
 from gridseer.project_cost.fit.fitting import CostFit, fit, recipe_for
-from gridseer.project_cost.fit.scores import headline_metrics, score, standard_error, verdict, warnings_from
+from gridseer.project_cost.fit.scores import headline_metrics, score, standard_error, warnings_from
 from gridseer.project_cost.fit.validation import Validation, validate
 from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.record import cost_record
 from gridseer.project_cost.serve.explain import History
-from gridseer.training import Progress, Summary, Trained
+from gridseer.training import Progress, Trained, VersionFacts
 
 
 def check(table: Table, options: CostOptions) -> None:
@@ -39,8 +39,7 @@ def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
     features = [projects.schema.names[column] for column in fitted.columns]
     errors = np.abs(projects.log_costs - validation.held_out.guess.log_cost)
     prices = f"{projects.prices.base_year} prices" if projects.prices else "unadjusted"
-    summary = Summary(
-        verdict=verdict(scores),
+    summary = VersionFacts(
         inputs=sorted(features),
         features=features,
         target=projects.target,

@@ -9,7 +9,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from gridseer.presentation.words import OWN_NAME, method_name, percent, share
+from gridseer.presentation.figures import percent, share
+from gridseer.presentation.words import OWN_NAME, method_name
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, PALE_BLUE, RED, Key, dots, plot
 from gridseer.reports.rows import name_rows
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale

@@ -9,7 +9,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from gridseer.presentation.words import fitted, number
+from gridseer.presentation.figures import number
+from gridseer.presentation.words import fitted
 from gridseer.reports.canvas import GREY, INK, MUTED, ORANGE, PALE_BLUE, RED, dots, plot
 from gridseer.reports.rows import blocks, name_rows
 

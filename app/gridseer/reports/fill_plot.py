@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.result import FilledSeries, Status
-from gridseer.presentation.words import day
+from gridseer.presentation.figures import day
 from gridseer.reports.canvas import BLUE, GREY, LINE, ORANGE, PALE_ORANGE, RED, Key, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, time_scale
 

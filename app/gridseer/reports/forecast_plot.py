@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from gridseer.online_rate.answers import Outlook
-from gridseer.presentation.words import number
+from gridseer.presentation.figures import number
 from gridseer.reports.canvas import BLUE, PALE_BLUE, RED, Key, plot
 from gridseer.reports.scales import linear_scale
 

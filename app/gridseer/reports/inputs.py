@@ -10,7 +10,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from gridseer.presentation.words import fitted, number
+from gridseer.presentation.figures import number
+from gridseer.presentation.words import fitted
 from gridseer.reports.canvas import BLUE, GREY, dots, plot
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
 

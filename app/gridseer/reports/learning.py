@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from gridseer.presentation.words import measured, number, share
+from gridseer.presentation.figures import measured, number, share
 from gridseer.reports.canvas import BLUE, GREY, INK, ORANGE, Key, dots, plot
 from gridseer.reports.rows import Bar, bars
 from gridseer.reports.scales import linear_scale, log_scale

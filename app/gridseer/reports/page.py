@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gridseer.presentation import verdicts, words
+from gridseer.presentation import figures, verdicts, words
 from gridseer.registry.versions import VersionRecord
 from gridseer.reports import accuracy, backtests, boxes, inputs, learning, rows, table_checks
 
@@ -32,13 +32,13 @@ _templates.globals.update(
     verdicts=verdicts,
 )
 _templates.filters.update(
-    number=words.number,
-    measured=words.measured,
-    percent=words.percent,
-    points=words.points,
-    share=words.share,
+    number=figures.number,
+    measured=figures.measured,
+    percent=figures.percent,
+    points=figures.points,
+    share=figures.share,
     method_name=words.method_name,
-    day=words.day,
+    day=figures.day,
     fitted=words.fitted,
 )
 # Readers who ask for one page at the same time wait for a single rendering.

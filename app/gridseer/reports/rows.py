@@ -9,7 +9,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from gridseer.presentation.words import OWN_NAME, fitted, method_name, percent, points, width_px
+from gridseer.presentation.figures import percent, points
+from gridseer.presentation.words import OWN_NAME, fitted, method_name, width_px
 from gridseer.reports.canvas import BLUE, GREY, MUTED, plot
 
 if TYPE_CHECKING:

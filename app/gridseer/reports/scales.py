@@ -8,7 +8,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocat
 from numpy.typing import ArrayLike
 
 from gridseer.arrays import FloatArray
-from gridseer.presentation.words import number
+from gridseer.presentation.figures import number
 
 SUFFIXES = {"bn": 1e9, "M": 1e6}
 

@@ -1,4 +1,4 @@
-"""Held-out errors in per cent, beside the baselines, and what they mean in plain words."""
+"""Held-out errors in per cent, beside the baselines."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from gridseer.findings import Finding
 from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.validation import HeldOutCosts, Validation
-from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO
 
 OWN_NAME = "tuned_svr"
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -98,29 +97,6 @@ def warnings_from(scores: CostScores) -> list[Finding]:
     return [Finding(code="cannot_predict", message=message)]
 
 
-def verdict(scores: CostScores) -> str:
-    own, median, *learners = scores["scores"]
-    best = min(learners, key=lambda learner: learner["log_error"])
-    lower, upper = scores["usual_lower_percent"], scores["usual_upper_percent"]
-    sentences = [warning["message"] for warning in warnings_from(scores)]
-    sentences.append(
-        f"On {scores['projects']:,} projects, each held out in turn, estimates were typically off by "
-        f"{_percent(own)}, against {_percent(best)} for the best standard learner ({best['model'].replace('_', ' ')}) "
-        f"and {_percent(median)} for guessing the median."
-    )
-    too_wide = ", which is too wide to judge a quote by" * (100 + upper > TOO_WIDE_RATIO * (100 + lower))
-    sentences.append(
-        f"Eight costs in ten fall between {lower:+.0f} % and {upper:+.0f} % of a usual estimate{too_wide}."
-    )
-    if latest := scores["latest"]:
-        wider = ", so newer projects get wider bounds" * (latest["widening"] > 1)
-        sentences.append(
-            f"Trained on earlier years alone, it was off by {_percent(latest['scores'][0])} on the "
-            f"{latest['projects']:,} projects from {latest['first_year']} on{wider}."
-        )
-    return " ".join(sentences)
-
-
 def headline_metrics(scores: CostScores) -> dict[str, Any]:
     own, *baselines = scores["scores"]
     metrics = {
@@ -133,10 +109,6 @@ def headline_metrics(scores: CostScores) -> dict[str, Any]:
     if latest := scores["latest"]:
         metrics["latest_error_percent"] = latest["scores"][0]["error_percent"]
     return metrics
-
-
-def _percent(score: CostScore) -> str:
-    return f"{score['error_percent']:.{1 if score['error_percent'] < 20 else 0}f} %"
 
 
 def _scores(projects: Projects, held_out: HeldOutCosts) -> list[CostScore]:

@@ -10,12 +10,13 @@ from gridseer.jobs.child import TaskContext
 from gridseer.jobs.paths import artifact_folder, input_path
 from gridseer.online_rate import train as online_rate
 from gridseer.online_rate.options import RateOptions
+from gridseer.presentation.verdicts import verdict_on
 from gridseer.project_cost import train as project_cost
 from gridseer.project_cost.options import CostOptions
 from gridseer.registry.artifacts import dump_artifact
 from gridseer.registry.versions import NewVersion, Provenance
 from gridseer.storage.parquet import open_table
-from gridseer.training import Progress, Task, Trained, TrainingOptions
+from gridseer.training import Progress, Summary, Task, Trained, TrainingOptions
 
 
 class Trainer(NamedTuple):
@@ -45,4 +46,5 @@ def fit_version(step: TaskContext, task: Task, request: dict[str, Any]) -> NewVe
         rows=len(table.frame),
         data_sha256=request["data_sha256"],
     )
-    return NewVersion(path=path, sha256=sha256, summary=trained.summary, provenance=provenance, record=trained.record)
+    summary = Summary(**trained.summary, verdict=verdict_on(task, trained.record).text)
+    return NewVersion(path=path, sha256=sha256, summary=summary, provenance=provenance, record=trained.record)
