@@ -17,8 +17,9 @@ from threadpoolctl import threadpool_limits
 from gridseer.columns.typed import table_from_rows
 from gridseer.flow.learn import Plan
 from gridseer.project_cost.data.projects import Projects, read_projects
-from gridseer.project_cost.fit.fitting import Recipe, fit, recipe_for
+from gridseer.project_cost.fit.fitting import fit
 from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.recipes import CLASSIC, DEFAULT, CostRecipe
 
 MOST_TRAINING_ROWS = 400
 
@@ -27,20 +28,19 @@ def untuned(plan: Plan, c: float, gamma: float) -> Plan:
     return replace(plan, c_range=(c, 1.001 * c), gamma_range=(gamma, 1.001 * gamma), evaluations=12)
 
 
-DEFAULT = recipe_for(CostOptions()).plan
 TUNED = Plan("none", "de")
-STEPS = {
-    "Untuned SVR on all inputs": Recipe(untuned(TUNED, c=1, gamma=2), clip=False),
-    "Tuning": Recipe(TUNED, clip=False),
-    "Selection and tuning": Recipe(replace(TUNED, selector="bits_forest", eliminate=True), clip=False),
-    "Weighting and tuning": Recipe(replace(DEFAULT, selector="none"), clip=False),
-    "Selection and weighting": Recipe(untuned(DEFAULT, c=0.5, gamma=1), clip=False),
-    "All three (`default`)": Recipe(DEFAULT, clip=False),
-    "`classic`": recipe_for(CostOptions(recipe="classic")),
+PLANS = {
+    "Untuned SVR on all inputs": untuned(TUNED, c=1, gamma=2),
+    "Tuning": TUNED,
+    "Selection and tuning": replace(TUNED, selector="bits_forest", eliminate=True),
+    "Weighting and tuning": replace(DEFAULT.plan, selector="none"),
+    "Selection and weighting": untuned(DEFAULT.plan, c=0.5, gamma=1),
 }
+STEPS = {name: replace(DEFAULT, plan=plan) for name, plan in PLANS.items()}
+STEPS |= {"All three (`default`)": DEFAULT, "`classic`": CLASSIC}
 
 
-def held_out_error(projects: Projects, recipe: Recipe, split: int) -> float:
+def held_out_error(projects: Projects, recipe: CostRecipe, split: int) -> float:
     order = np.random.default_rng(split).permutation(len(projects.costs))
     train, test = np.split(order, [min(len(order) * 3 // 4, MOST_TRAINING_ROWS)])
     fitted = fit(projects.raw[train], projects.log_costs[train], projects.groups()[train], projects.schema, recipe)

@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from gridseer.arrays import FloatArray
 
@@ -14,6 +15,13 @@ PROBABILITIES = np.array([NormalDist().cdf(score) for score in SCORES])
 # With this many errors, their own skew counts as much as their mirror image.
 ERRORS_TO_TRUST_SKEW = 150
 TAIL_POWER = 1.3  # past the largest error seen, the curve grows faster than a normal one, as real errors do
+
+
+class LevelCoverage(TypedDict):
+    """The share of held-out outcomes that fell inside the bounds for a level."""
+
+    level: float
+    covered: float
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _answer_file(
             answer = remote.call("POST", path, data=choice | fields, files={"file": source}, headers=headers)
         show_findings(json.loads(answer.headers["Gridseer-Findings"]))
     if is_for_reading(output):
-        _show(_csv_rows(answer.content), (*shown, *["drivers"] * bool(fields.get("explain"))))
+        _show(_csv_rows(answer.content), (*shown, "drivers") if fields.get("explain") else shown)
     else:
         save(answer.content, output)
     return answer.content

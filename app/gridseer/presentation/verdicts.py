@@ -10,9 +10,8 @@ from gridseer.presentation.words import method_name
 from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO
 
 if TYPE_CHECKING:
-    from gridseer.online_rate import records
+    from gridseer.intervals import LevelCoverage
     from gridseer.online_rate.records import Backtest, RateRecord
-    from gridseer.project_cost.fit import scores
     from gridseer.project_cost.record import CostRecord
     from gridseer.training import Task
 
@@ -93,7 +92,7 @@ def rate_verdict(record: RateRecord) -> Judgement:
     return Judgement(tone, headline, tiles, watch)
 
 
-def usual_coverage(levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> float:
+def usual_coverage(levels: Sequence[LevelCoverage]) -> float:
     return next(one["covered"] for one in levels if one["level"] == USUAL_LEVEL)
 
 
@@ -122,7 +121,7 @@ def _rival_warning(subject: str, error: float, method: str, rival_error: float) 
     ]
 
 
-def _coverage_warning(subject: str, levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> list[str]:
+def _coverage_warning(subject: str, levels: Sequence[LevelCoverage]) -> list[str]:
     covered = usual_coverage(levels)
     if covered >= LEAST_COVERAGE:
         return []

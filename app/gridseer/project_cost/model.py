@@ -217,7 +217,8 @@ class CostModel:
 
     def _quoted_costs(self, rows: RawRows) -> FloatArray:
         costs = number_matrix(rows, [self.target])[:, 0]
-        for row in np.flatnonzero(np.isnan(costs))[:1]:
+        if np.isnan(costs).any():
+            row = np.isnan(costs).argmax()
             detail = (
                 f"Column {shown(self.target)}, row {row + 1}: there is no cost to assess. Add it or remove the row."
             )

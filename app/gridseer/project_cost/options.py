@@ -11,6 +11,8 @@ Year = Annotated[int, Field(ge=1, le=9999)]
 YearText = Annotated[str, StringConstraints(pattern=r"^[1-9][0-9]{0,3}$")]
 IndexValue = Annotated[float, Field(ge=1e-9, le=1e12)]
 
+PER_CENT = 100
+
 
 class CostOptions(TrainingOptions):
     target: ColumnName = Field(default="cost", description="The column that holds each project's cost.")
@@ -54,8 +56,8 @@ class CostOptions(TrainingOptions):
             number = float(str(rate).removesuffix("%"))  # forms and the command line send text
         except ValueError:
             return rate
-        if 1 <= number < 100:
-            raise ValueError(f"The rate is a fraction. For {number:g} % a year, send {number / 100:g}.")
+        if 1 <= number < PER_CENT:
+            raise ValueError(f"The rate is a fraction. For {number:g} % a year, send {number / PER_CENT:g}.")
         return rate
 
 

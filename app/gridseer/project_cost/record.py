@@ -10,9 +10,10 @@ from gridseer.flow.records import FlowRecord, flow_record
 from gridseer.project_cost.answers import PriceYear
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.data.schema import Kind
-from gridseer.project_cost.fit.fitting import CostFit, Recipe
+from gridseer.project_cost.fit.fitting import CostFit
 from gridseer.project_cost.fit.scores import CostScores
 from gridseer.project_cost.fit.validation import Validation
+from gridseer.project_cost.recipes import CostRecipe
 
 MOST_BOX_PLOTS = 30
 MOST_CHOSEN_FEATURES = 6
@@ -68,7 +69,12 @@ class CostRecord(FlowRecord):
 
 
 def cost_record(
-    projects: Projects, recipe: Recipe, fitted: CostFit, validation: Validation, scores: CostScores, unit: str | None
+    projects: Projects,
+    recipe: CostRecipe,
+    fitted: CostFit,
+    validation: Validation,
+    scores: CostScores,
+    unit: str | None,
 ) -> CostRecord:
     schema, names = projects.schema, fitted.encoder.names(projects.schema)
     features, selected = fitted.encoder.transform(projects.raw), fitted.learned.selected
@@ -80,7 +86,7 @@ def cost_record(
         vector["row"] = int(projects.rows[vector["row"] - 1])
     return CostRecord(
         **flow,
-        recipe="default" if recipe.plan.weighted else "classic",
+        recipe=recipe.name,
         target=projects.target,
         unit=unit,
         price_year=projects.prices.base_year if projects.prices else "unadjusted",
@@ -95,7 +101,7 @@ def cost_record(
             )
             for column in fitted.columns[:MOST_CHOSEN_FEATURES]
         ],
-        box_plots=_box_plots(projects, fitted, recipe.clip),
+        box_plots=_box_plots(projects, fitted, recipe.clip_to_fences),
         correlations=correlations(
             np.column_stack([features[:, selected], projects.log_costs]),
             [*(names[at] for at in selected), projects.target],

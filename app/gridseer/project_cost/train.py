@@ -12,10 +12,11 @@ from gridseer.columns.table import Table
 from gridseer.findings import Finding
 from gridseer.project_cost.data.leaks import find_restatements
 from gridseer.project_cost.data.projects import Projects, read_projects
-from gridseer.project_cost.fit.fitting import CostFit, fit, recipe_for
+from gridseer.project_cost.fit.fitting import CostFit, fit
 from gridseer.project_cost.fit.scores import headline_metrics, score, standard_error, warnings_from
 from gridseer.project_cost.fit.validation import Validation, validate
 from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.recipes import CostRecipe, recipe_for
 from gridseer.project_cost.record import cost_record
 from gridseer.project_cost.serve.explain import History
 from gridseer.training import Progress, Trained, VersionFacts
@@ -28,8 +29,9 @@ def check(table: Table, options: CostOptions) -> None:
 
 def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
     progress("cleaning", 0.0)
-    projects = clean(read_projects(table, options), options)
-    groups, recipe = projects.groups(), recipe_for(options)
+    recipe = recipe_for(options)
+    projects = clean(read_projects(table, options), options, recipe)
+    groups = projects.groups()
     validation = validate(projects, groups, recipe, progress)
     progress("tuning", 0.75)
     fitted = fit(projects.raw, projects.log_costs, groups, projects.schema, recipe)
@@ -55,14 +57,14 @@ def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
     return Trained(payload, summary, dict(record))
 
 
-def clean(projects: Projects, options: CostOptions) -> Projects:
-    """Leave out the columns that restate the cost and, in the published recipe, those that are sums of others."""
+def clean(projects: Projects, options: CostOptions, recipe: CostRecipe) -> Projects:
+    """Leave out the columns that restate the cost and, where the recipe says so, those that are sums of others."""
     names = projects.schema.names
     numbers = np.where([kind == "number" for kind in projects.schema.kinds], projects.raw, np.nan)
     leaks = find_restatements(numbers, names, projects.costs)
     if projects.prices and projects.prices.adjusts:
         leaks |= find_restatements(numbers, names, np.exp(projects.log_costs))
-    sums = sum_columns(numbers) if options.recipe == "classic" else {}
+    sums = sum_columns(numbers) if recipe.drop_sum_columns else {}
     reasons = dict.fromkeys(sums, ("sum_column", "it is the sum of other columns"))
     reasons |= {at: ("restates_cost", reason) for at, reason in leaks.items()}
     keep = options.features is not None or len(reasons) == len(names)

@@ -16,8 +16,8 @@ from gridseer.reports.rows import name_rows
 from gridseer.reports.scales import day_numbers, linear_scale, log_scale, time_scale
 
 if TYPE_CHECKING:
+    from gridseer.intervals import LevelCoverage
     from gridseer.online_rate import records
-    from gridseer.project_cost.fit import scores
     from gridseer.project_cost.record import CostRecord, HeldOutRecord
 
 # Bounds and outcomes are recorded to six digits.
@@ -43,7 +43,7 @@ def predicted_against_actual(held_out: HeldOutRecord | records.HeldOutDays, quan
     return plot("Estimated against actual", paint, 280, legend=legend, x_title=x_title, y_title=y_title)
 
 
-def coverage(levels: Sequence[records.RateCoverage | scores.CostCoverage]) -> Markup:
+def coverage(levels: Sequence[LevelCoverage]) -> Markup:
     promised, held = 100 * np.array([(one["level"], one["covered"]) for one in levels]).T
 
     def paint(axes: Axes, width: int) -> None:

@@ -21,6 +21,7 @@ CANDIDATES = 1024  # of the pool, for each step of a chain
 CHAIN_LENGTH = 32
 LEARNING_RATE = 0.4
 NODE_INPUTS = 3
+ONE_NODE_SHARE = 0.4  # of the bits
 LEAF_ROWS = 3
 
 
@@ -68,7 +69,7 @@ def _random_bits(inputs: Singles, rng: np.random.Generator) -> Bits:
     sizes = rng.choice(NODE_INPUTS, (2, POOL), p=[0.6, 0.3, 0.1]) + 1
     for slot in range(NODE_INPUTS):
         weights[rng.integers(features, size=(2, POOL)), nodes, bits] += rng.normal(size=(2, POOL)) * (slot < sizes)
-    weights[:, 1, rng.random(POOL) < 0.4] = 0  # a node without inputs always fires
+    weights[:, 1, rng.random(POOL) < ONE_NODE_SHARE] = 0  # a node without inputs always fires
     # Each threshold passes through a random row, so that every bit splits the data somewhere.
     through = inputs[rng.integers(rows, size=(2, POOL))]
     return Bits(weights, np.einsum("nbf,fnb->nb", through, weights) - np.float32(1e-4))

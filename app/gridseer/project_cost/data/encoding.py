@@ -9,6 +9,7 @@ from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.project_cost.data.schema import Schema
 
 LEAST_ROWS_FOR_A_FEATURE = 2
+LEAST_VALUES_OF_A_SIZE = 3  # fewer make a yes or no
 MOST_FEATURES_FOR_A_CATEGORY = 40
 MOST_CATEGORY_FEATURES = 1_000
 
@@ -116,7 +117,7 @@ def _number_scale(column: FloatArray) -> tuple[float, float, float, float, float
     if not len(known):
         return False, 0.0, 0.0, 0.0, 0.0
     low, high, median = float(known.min()), float(known.max()), float(np.median(known))
-    if low < 0 or len(np.unique(known)) <= 2:
+    if low < 0 or len(np.unique(known)) < LEAST_VALUES_OF_A_SIZE:
         return False, 0.0, 2 * low - high, 2 * high - low, median
     offset = 0.0 if low > 0 else float(known[known > 0].min())
     span = min((high + offset) / (low + offset), 1e6)

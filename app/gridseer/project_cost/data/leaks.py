@@ -15,7 +15,11 @@ AGREEING_SHARE = 0.8  # and a few rows may hold typing errors
 LEAST_ROWS = 10
 SAMPLED_ROWS = 200
 MOST_PAIRED_COLUMNS = 300
+MOST_COLUMNS_FOR_TWO_SIZES = 40
 MOST_SUBTOTALS = 8
+LEAST_PARTS = 2
+LEAST_SHARE_OF_A_PART = 1e-5
+WEIGHT_TOLERANCE = 0.25  # the parts of a sum all count about alike
 
 _MONEY_NAME = re.compile(
     r"cost|price|capex|spend|budget|usd|eur|[$€£¥/]|(?<![a-z])(?:per|rate|unit)(?![a-z])|价|费|元|投资"
@@ -62,12 +66,12 @@ def _unit_rates(logs: FloatArray, names: Sequence[str], log_costs: FloatArray, t
     for place, rate in enumerate(order):
         sizes = order[place + 1 :]
         per_unit = (log_costs - logs[:, rate])[:, None] - logs[:, sizes]
-        for size in np.flatnonzero(_steady(per_unit, tolerance, power_of_ten=True))[:1]:
-            found[rate] = f"it is the cost per unit of {shown(names[sizes[size]])}"
-        if rate not in found and is_money[rate] and len(sizes) <= 40:
+        if (fitting := _steady(per_unit, tolerance, power_of_ten=True)).any():
+            found[rate] = f"it is the cost per unit of {shown(names[sizes[fitting.argmax()]])}"
+        elif is_money[rate] and len(sizes) <= MOST_COLUMNS_FOR_TWO_SIZES:
             pairs = (per_unit[:, :, None] - logs[:, None, sizes]).reshape(len(logs), -1)
-            for pair in np.flatnonzero(_steady(pairs, tolerance, power_of_ten=True))[:1]:
-                first, second = (shown(names[sizes[at]]) for at in divmod(pair, len(sizes)))
+            if (fitting := _steady(pairs, tolerance, power_of_ten=True)).any():
+                first, second = (shown(names[sizes[at]]) for at in divmod(int(fitting.argmax()), len(sizes)))
                 found[rate] = f"it is the cost per unit of {first} × {second}"
     return found
 
@@ -86,15 +90,16 @@ def _addends(amounts: FloatArray, columns: list[int], totals: FloatArray, tolera
     shares = amounts[totals > 0][:, columns] / totals[totals > 0, None]
     sizes = np.abs(shares).mean(axis=0) if len(shares) >= LEAST_ROWS else np.zeros(len(columns))
     for _ in range(MOST_SUBTOTALS):
-        if np.count_nonzero(sizes) < 2:
+        if np.count_nonzero(sizes) < LEAST_PARTS:
             break
         weights, miss = _weights_that_make_one(shares, sizes)
         large = np.flatnonzero(weights * sizes > tolerance)
         if miss > tolerance or not 0 < len(large) <= len(shares) / 3:
             break
-        parts = np.flatnonzero((np.abs(weights / weights[large].max() - 1) < 0.25) & (weights * sizes > 1e-5))
+        counts_fully = np.abs(weights / weights[large].max() - 1) < WEIGHT_TOLERANCE
+        parts = np.flatnonzero(counts_fully & (weights * sizes > LEAST_SHARE_OF_A_PART))
         sums = np.abs(shares[:, parts].sum(axis=1, keepdims=True))
-        if len(parts) >= 2 and _steady(np.log(sums + 1e-300), tolerance)[0]:
+        if len(parts) >= LEAST_PARTS and _steady(np.log(sums + 1e-300), tolerance)[0]:
             return [columns[at] for at in parts]
         sizes[large[weights[large].argmin()]] = 0  # a subtotal and its parts may be splitting one weight
     return []

@@ -31,7 +31,8 @@ class Prices:
     def _log_index(self, years: FloatArray, place: str) -> FloatArray:
         first, last = self.years[0], self.years[-1]
         beyond = years - np.clip(years, first, last)
-        for row in np.flatnonzero(np.abs(beyond) > (0 if self.rate is None else MOST_YEARS_AT_A_RATE))[:1]:
+        if (unpriced := np.abs(beyond) > (0 if self.rate is None else MOST_YEARS_AT_A_RATE)).any():
+            row = unpriced.argmax()
             known = f"{first:g}" if first == last else f"{first:g} to {last:g}"
             remedy = (
                 "Use one of those years, or train with a `price_index` that covers it or with an `escalation_rate`."
@@ -40,6 +41,6 @@ class Prices:
             )
             where = place.replace("{row}", str(row + 1))
             detail = f"{where}: there are no prices for {years[row]:g}, only for {known}. {remedy}"
-            raise InvalidInput(detail, "unknown_price_year")
+            raise InvalidInput(detail, "unknown_price_year", fields=["price_year", "price_index", "escalation_rate"])
         levels: FloatArray = np.interp(years, self.years, self.log_index) + beyond * np.log1p(self.rate or 0.0)
         return levels

@@ -107,7 +107,7 @@ def _project_rows(table: Table, target: str) -> tuple[pd.DataFrame, list[Finding
     frame = table.frame.drop(unpriced.union(totals))
     costs = frame[target]
     if len(frame) < LEAST_PROJECTS:
-        rows = f"{len(frame)} rows" + ", not counting totals" * (len(totals) > 0)
+        rows = f"{len(frame)} rows, not counting totals" if len(totals) else f"{len(frame)} rows"
         detail = f"Column {shown(target)} has a cost in {rows}. Send at least {LEAST_PROJECTS} projects."
         raise InvalidInput(detail, "too_few_rows")
     if costs.max() <= costs.min() * (1 + 1e-9):
@@ -178,7 +178,8 @@ def _prices(options: CostOptions, years: FloatArray) -> Prices | None:
 
 
 def _log_levels(table: Table, prices: Prices, name: str, years: FloatArray, rows: pd.Index) -> FloatArray:
-    for row in rows[np.isnan(years)][:1]:
+    if np.isnan(years).any():
+        row = rows[np.isnan(years)][0]
         detail = f"Column {shown(name)}, row {row + 1}: the cost has no year to adjust it by. Add it or remove the row."
         raise InvalidInput(detail, "missing_year")
     by_table_row = np.full(len(table.frame), np.nan)
@@ -196,7 +197,8 @@ def _raw_matrix(frame: pd.DataFrame, names: list[str]) -> tuple[Schema, FloatArr
             raw[:, at] = schema.codes(at, [text if isinstance(text, str) else None for text in frame[name].tolist()])
         else:
             raw[:, at] = as_years(frame[name].to_numpy()) if kind == "date" else frame[name]
-    for row, column in np.argwhere(np.abs(raw) > LARGEST_NUMBER)[:1]:
+    if (too_large := np.abs(raw) > LARGEST_NUMBER).any():
+        row, column = np.argwhere(too_large)[0]
         place = f"Column {shown(names[column])}, row {frame.index[row] + 1}"
         raise InvalidInput(f"{place}: {raw[row, column]:g} is too large. Correct or empty the cell.", "bad_cell")
     return schema, raw
@@ -220,7 +222,7 @@ def _names(frame: pd.DataFrame, identifiers: list[str]) -> list[str | None]:
 
 def _learnable(projects: Projects) -> Projects:
     """Leave out the constant columns, and refuse what remains if it is too little."""
-    constant = np.flatnonzero(pd.DataFrame(projects.raw).nunique(dropna=False).to_numpy() < 2).tolist()
+    constant = np.flatnonzero(pd.DataFrame(projects.raw).nunique(dropna=False).to_numpy() == 1).tolist()
     names = [projects.schema.names[column] for column in constant]
     findings = [
         Finding(code="constant_column", message=f"Column {shown(name)} was left out: it never changes.", column=name)

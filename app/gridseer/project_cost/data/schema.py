@@ -93,7 +93,8 @@ def read_years(rows: RawRows, name: str) -> FloatArray:
 
 def check_costs(costs: FloatArray, name: str) -> None:
     """Refuse a cost that has no logarithm, or is too large to be one. An empty one passes."""
-    for row in np.flatnonzero((costs < LEAST_COST) | (costs > LARGEST_NUMBER))[:1]:
+    if (unfit := (costs < LEAST_COST) | (costs > LARGEST_NUMBER)).any():
+        row = unfit.argmax()
         reason, code = ("not positive", "cost_not_positive") if costs[row] <= 0 else ("out of range", "bad_cell")
         raise InvalidInput(
             f"Column {shown(name)}, row {row + 1}: the cost {costs[row]:g} is {reason}. Correct it or remove the row.",

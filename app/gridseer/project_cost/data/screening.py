@@ -17,7 +17,9 @@ _ID_NAME = re.compile(
 )
 _YEAR_NAME = re.compile(r"(?<![a-z])(?<!per_)(?:year|yr|fy|jahr|jaar)(?![a-z])|年份|年度|年$")
 DISTINCT_SHARE = 0.8
-_FREE_TEXT_CHARACTERS = 40
+_NAMED_ID_DISTINCT_SHARE = 0.4
+_FREE_TEXT_CHARACTERS, _FREE_TEXT_DISTINCT_SHARE = 40, 0.3
+_MOST_YEARS_SPANNED = 150
 
 
 def screen_inputs(
@@ -51,9 +53,9 @@ def _unfit(name: str, cells: pd.Series, unreadable: bool, chosen: bool) -> tuple
         return (IDENTIFIER, "it numbers the projects") if whole and named_as_id else None
     if cells.dtype.kind == "M" or (unreadable and not named_as_id):
         return None
-    if distinct_share > 0.3 and cells.str.len().mean() > _FREE_TEXT_CHARACTERS:
+    if distinct_share > _FREE_TEXT_DISTINCT_SHARE and cells.str.len().mean() > _FREE_TEXT_CHARACTERS:
         return "free_text_column", "it is free text"
-    if distinct_share >= (0.4 if named_as_id else DISTINCT_SHARE):
+    if distinct_share >= (_NAMED_ID_DISTINCT_SHARE if named_as_id else DISTINCT_SHARE):
         return IDENTIFIER, "nearly every project has its own text in it"
     return None
 
@@ -67,7 +69,7 @@ def find_year_column(projects: pd.DataFrame, names: list[str]) -> str | None:
             return False
         if cells.dtype.kind == "M":
             return True
-        whole = bool((cells % 1 == 0).all()) and cells.min() > 0 and np.ptp(cells.to_numpy()) <= 150
+        whole = bool((cells % 1 == 0).all()) and cells.min() > 0 and np.ptp(cells.to_numpy()) <= _MOST_YEARS_SPANNED
         return whole and _YEAR_NAME.search(column_key(name)) is not None
 
     def rank(name: str) -> tuple[int, bool, int]:

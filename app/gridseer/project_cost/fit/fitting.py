@@ -8,27 +8,14 @@ from sklearn.model_selection import GroupKFold
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
 from gridseer.diagnostics import thinned
-from gridseer.flow.learn import Learned, Plan, learn
+from gridseer.flow.learn import Learned, learn
 from gridseer.project_cost.data.encoding import Encoder
 from gridseer.project_cost.data.schema import Schema
 from gridseer.project_cost.fit.predictor import CostPredictor
-from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.recipes import CostRecipe
 from gridseer.tuning.objective import Folds
 
-RFE_FEATURES = 12
 EFFECT_ROWS = 100
-
-
-@dataclass(frozen=True)
-class Recipe:
-    plan: Plan
-    clip: bool  # hold each number within its IQR fences
-    tuning_folds: int = 5
-
-    def quicker(self) -> "Recipe":
-        """The same steps with a shorter search, for the many fits that only measure the error."""
-        evaluations = 12 if self.plan.weighted else 18
-        return replace(self, plan=replace(self.plan, evaluations=evaluations), tuning_folds=3)
 
 
 @dataclass(frozen=True)
@@ -41,25 +28,15 @@ class CostFit:
     learned: Learned
 
 
-def recipe_for(options: CostOptions) -> Recipe:
-    plan = Plan(options.selector or "bits_forest", options.tuner or "de", options.seed, rfe_features=RFE_FEATURES)
-    if options.recipe == "classic":
-        plan = replace(plan, eliminate=True, loss="squared", c_range=(0.1, 1e3), gamma_range=(1e-3, 10.0), epsilon=0.1)
-        return Recipe(plan, clip=True)
-    # The weighting has already placed C and gamma well, and a wider search mostly fits the noise of its folds.
-    near = replace(plan, weighted=True, c_range=(0.3, 0.8), gamma_range=(0.7, 2.0), epsilon=0.25)
-    return Recipe(replace(near, eliminate=options.eliminate), clip=False)
-
-
 def group_folds(groups: IntArray, count: int, seed: int) -> Folds:
     """Split rows at random, with each group on one side."""
     splitter = GroupKFold(min(count, len(np.unique(groups))), shuffle=True, random_state=seed)
     return list(splitter.split(groups, groups=groups))
 
 
-def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema, recipe: Recipe) -> CostFit:
+def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema, recipe: CostRecipe) -> CostFit:
     encoder = Encoder.fit(raw, schema)
-    if recipe.clip and len(encoder.numbers):
+    if recipe.clip_to_fences and len(encoder.numbers):
         encoder = _fenced(encoder, raw)
     folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
     distinct = np.unique(groups, return_index=True)[1]

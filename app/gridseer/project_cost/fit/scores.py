@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from gridseer.arrays import FloatArray
 from gridseer.findings import Finding
-from gridseer.intervals import ErrorCurve
+from gridseer.intervals import ErrorCurve, LevelCoverage
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.validation import HeldOutCosts, Validation
 
@@ -33,13 +33,6 @@ class CostScore(TypedDict):
     max_percent: float
 
 
-class CostCoverage(TypedDict):
-    """The share of projects inside bounds that were set from the other folds' errors."""
-
-    level: float
-    covered: float
-
-
 class LatestScores(TypedDict):
     """Errors on the projects from `first_year` on, for models that saw only earlier ones."""
 
@@ -56,7 +49,7 @@ class CostScores(TypedDict):
     projects: int
     folds: int
     scores: list[CostScore]
-    coverage: list[CostCoverage]
+    coverage: list[LevelCoverage]
     usual_lower_percent: float  # P10 and P90 of a usual estimate, as differences from it
     usual_upper_percent: float
     predicts: bool
@@ -129,9 +122,9 @@ def _score(model: str, log_errors: FloatArray) -> CostScore:
     )
 
 
-def _coverage(errors: FloatArray, validation: Validation) -> list[CostCoverage]:
+def _coverage(errors: FloatArray, validation: Validation) -> list[LevelCoverage]:
     shares = np.concatenate([ErrorCurve.fit(errors[rest]).share_below(errors[own]) for rest, own in validation.folds])
-    return [CostCoverage(level=level, covered=float((np.abs(shares - 0.5) <= level / 2).mean())) for level in LEVELS]
+    return [LevelCoverage(level=level, covered=float((np.abs(shares - 0.5) <= level / 2).mean())) for level in LEVELS]
 
 
 def _latest(projects: Projects, validation: Validation) -> LatestScores | None:

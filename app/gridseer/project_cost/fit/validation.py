@@ -10,12 +10,15 @@ from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.calibration import CostSpread, Drift
-from gridseer.project_cost.fit.fitting import Recipe, fit, group_folds
+from gridseer.project_cost.fit.fitting import fit, group_folds
 from gridseer.project_cost.fit.predictor import Guess
+from gridseer.project_cost.recipes import CostRecipe
 from gridseer.training import Progress
 from gridseer.tuning.objective import Folds
 
 BASELINES: Sequence[Baseline] = ("median", "ridge", "random_forest", "untuned_svr", "neural_network")
+# A fold of a small table must leave nearly all of it to learn from, or the errors overstate the final model's.
+FOLDS_FROM_PROJECTS = {250: 4, 50: 5, 0: 8}
 LATEST_SHARE = 0.2
 LEAST_LATEST_PROJECTS, LEAST_EARLIER_PROJECTS = 4, 12
 
@@ -39,10 +42,9 @@ class Validation:
     drift: Drift | None
 
 
-def validate(projects: Projects, groups: IntArray, recipe: Recipe, progress: Progress) -> Validation:
-    # A fold of a small table must leave nearly all of it to learn from, or the errors overstate the final model's.
-    count = groups.max() + 1
-    folds = group_folds(groups, 8 if count < 50 else 5 if count < 250 else 4, recipe.plan.seed)
+def validate(projects: Projects, groups: IntArray, recipe: CostRecipe, progress: Progress) -> Validation:
+    fold_count = next(folds for least, folds in FOLDS_FROM_PROJECTS.items() if groups.max() + 1 >= least)
+    folds = group_folds(groups, fold_count, recipe.plan.seed)
     parts = []
     for done, (train, test) in enumerate(folds):
         progress("validating", 0.05 + 0.6 * done / len(folds))
@@ -63,7 +65,12 @@ def validate(projects: Projects, groups: IntArray, recipe: Recipe, progress: Pro
 
 
 def _hold_out(
-    projects: Projects, groups: IntArray, recipe: Recipe, train: IntArray, test: IntArray, baselines: Sequence[Baseline]
+    projects: Projects,
+    groups: IntArray,
+    recipe: CostRecipe,
+    train: IntArray,
+    test: IntArray,
+    baselines: Sequence[Baseline],
 ) -> HeldOutCosts:
     known, unseen, log_costs = projects.raw[train], projects.raw[test], projects.log_costs[train]
     fitted = fit(known, log_costs, groups[train], projects.schema, recipe.quicker())

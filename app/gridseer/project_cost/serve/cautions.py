@@ -13,6 +13,7 @@ from gridseer.project_cost.data.schema import Schema
 from gridseer.project_cost.fit.predictor import CostPredictor, Doubts
 
 MOST_FINDINGS_OF_A_KIND = 20
+MOST_LISTED_LEVELS = 8
 # From half the estimate to double it is the roughest class of estimate that the trade has a name for.
 TOO_WIDE_RATIO = 4.0
 
@@ -34,12 +35,14 @@ class Cautions:
 
         def unseen(row: int, column: int) -> str:
             cell = shown(column_cells([rows[row]], schema.names[column])[0])
-            known = ", ".join(map(shown, schema.levels[column][:8])) + ", ..." * (len(schema.levels[column]) > 8)
+            known = ", ".join(map(shown, schema.levels[column][:MOST_LISTED_LEVELS]))
+            if len(schema.levels[column]) > MOST_LISTED_LEVELS:
+                known += ", ..."
             return f"No past project has {cell}; they have {known}. It counts as their average, with wider bounds."
 
         def empty(row: int, column: int) -> str:
             share = predictor.empty_shares[column]
-            like = f", as in {100 * share:.0f} % of past projects" if share >= 0.005 else ""
+            like = f", as in {100 * share:.0f} % of past projects" if round(100 * share) else ""
             return f"The cell is empty{like}. The bounds are wider for it."
 
         kinds = ((OUTSIDE_TRAINING_RANGE, outside), ("unseen_category", unseen), ("empty_driver", empty))

@@ -1,0 +1,78 @@
+"""The steps of training a cost model: the paper's, and the default's. Training reads them here and nowhere else."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from gridseer.flow.learn import Plan
+from gridseer.project_cost.options import CostOptions
+
+RFE_FEATURES = 12
+TUNING_FOLDS, QUICK_TUNING_FOLDS = 5, 3
+
+
+@dataclass(frozen=True)
+class CostRecipe:
+    name: Literal["default", "classic"]
+    drop_sum_columns: bool
+    clip_to_fences: bool
+    plan: Plan
+    quick_evaluations: int  # the length of the search in the many fits that only measure the error
+    tuning_folds: int = TUNING_FOLDS
+
+    def quicker(self) -> Self:
+        plan = replace(self.plan, evaluations=self.quick_evaluations)
+        return replace(self, plan=plan, tuning_folds=QUICK_TUNING_FOLDS)
+
+
+CLASSIC = CostRecipe(
+    name="classic",
+    # 1. Clean. The paper gives no steps of its own, so these two are ours.
+    drop_sum_columns=True,
+    clip_to_fences=True,
+    plan=Plan(
+        # 2. Select with a Random Bits Forest, dropping the weakest cluster's worst inputs until few are left.
+        selector="bits_forest",
+        eliminate=True,
+        # 3. Tune a Gaussian SVR by differential evolution, on cross-validated squared error.
+        tuner="de",
+        loss="squared",
+        c_range=(0.1, 1e3),
+        gamma_range=(1e-3, 10.0),
+        epsilon=0.1,
+    ),
+    quick_evaluations=18,
+)
+
+DEFAULT = CostRecipe(
+    name="default",
+    # 1. Keep every input as it is.
+    drop_sum_columns=False,
+    clip_to_fences=False,
+    plan=Plan(
+        # 2. Select with a Random Bits Forest, and weigh each input in the kernel by its relevance.
+        selector="bits_forest",
+        weighted=True,
+        # 3. Tune the SVR by differential evolution, on absolute error. The ranges are multiples of what the
+        # weighting suggests: a wider search mostly fits the noise of its folds.
+        tuner="de",
+        loss="absolute",
+        c_range=(0.3, 0.8),
+        gamma_range=(0.7, 2.0),
+        epsilon=0.25,
+    ),
+    quick_evaluations=12,
+)
+
+
+def recipe_for(options: CostOptions) -> CostRecipe:
+    """Return the named recipe with the caller's own choices in it."""
+    recipe = {"classic": CLASSIC, "default": DEFAULT}[options.recipe]
+    plan = replace(
+        recipe.plan,
+        selector=options.selector or recipe.plan.selector,
+        tuner=options.tuner or recipe.plan.tuner,
+        eliminate=options.eliminate or recipe.plan.eliminate,
+        rfe_features=RFE_FEATURES,
+        seed=options.seed,
+    )
+    return replace(recipe, plan=plan)
