@@ -96,7 +96,7 @@ def invalid_fields(error: RequestValidationError | ValidationError) -> InvalidIn
     # A field of several types gets a fault for each; that it isn't of the other types says nothing.
     telling = {_place(fault["loc"]) for fault in faults if not fault["type"].endswith("_type")}
     faults = [fault for fault in faults if not fault["type"].endswith("_type") or _place(fault["loc"]) not in telling]
-    skipped = int(isinstance(error, RequestValidationError))  # its locations begin with "body" or "query"
+    skipped = 1 if isinstance(error, RequestValidationError) else 0  # its locations begin with "body" or "query"
     sentences = [_describe(fault, fault["loc"][skipped:]) for fault in faults[:MAX_FAULTS_SHOWN]]
     more = f" There are {len(faults) - MAX_FAULTS_SHOWN} more faults." if len(faults) > MAX_FAULTS_SHOWN else ""
     named = [str(fault["loc"][skipped])[:100] for fault in faults[:MAX_FAULTS_SHOWN] if _names_a_field(fault, skipped)]
@@ -113,7 +113,11 @@ def refusal_for(error: Exception) -> GridseerError:
 
 async def _handle(_request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
+        code = (
+            "too_large"
+            if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+            else HTTPStatus(error.status_code).name.lower()
+        )
         return _problem(error.status_code, code, error.detail, error.headers)
     return problem_response(refusal_for(error))
 

@@ -14,22 +14,29 @@ from gridseer.access.keys import Caller
 from gridseer.db.schema import jobs
 from gridseer.errors import Conflict, TooMany
 from gridseer.jobs.paths import input_path, job_folder
-from gridseer.jobs.records import OPEN, Job, JobKind, as_job, end_job, get_job
+from gridseer.jobs.records import OPEN, TRAINING_KINDS, Job, JobKind, as_job, end_job, get_job
 from gridseer.storage.store import Store
 
 APPLICATION = "gridseer"
 # DBOS resumes only workflows of its own version, so this must not follow releases.
 APPLICATION_VERSION = "1"
 JOB_WORKFLOW = "job"
-# Separate queues keep a fleet's hours of filling from holding up a training.
+# Separate queues keep a fleet's hours of filling from holding up a training, or a stored fleet's day.
 TRAINING_QUEUE, FLEET_QUEUE, PART_QUEUE = "trainings", "fleets", "fleet-parts"
+STORED_FLEET_QUEUE, ERRAND_QUEUE = "stored-fleets", "errands"
+
+
+def _queue_for(kind: JobKind) -> str:
+    if kind in TRAINING_KINDS:
+        return TRAINING_QUEUE
+    return FLEET_QUEUE if kind == "impute" else STORED_FLEET_QUEUE
 
 
 def enqueue_options(job_id: str, kind: JobKind) -> EnqueueOptions:
     return {
         "workflow_name": JOB_WORKFLOW,
         "workflow_id": job_id,
-        "queue_name": FLEET_QUEUE if kind == "impute" else TRAINING_QUEUE,
+        "queue_name": _queue_for(kind),
         "app_version": APPLICATION_VERSION,
     }
 
@@ -52,7 +59,7 @@ class JobQueue:
         self._store = store
         self._client = connect_client(store)
 
-    def submit(self, kind: JobKind, request: dict[str, Any], source: IO[bytes], submission: Submission) -> Job:
+    def submit(self, kind: JobKind, request: dict[str, Any], source: IO[bytes] | None, submission: Submission) -> Job:
         """Store the job's input, then record and queue it in one transaction, so that an accepted job runs.
 
         `request` must identify the input too, since a retry is recognised by it.
@@ -66,7 +73,8 @@ class JobQueue:
             "request_sha256": hashlib.sha256(orjson.dumps([kind, request], option=orjson.OPT_SORT_KEYS)).hexdigest(),
             "idempotency_key": submission.idempotency_key and f"{caller.name} {submission.idempotency_key}",
         }
-        self._store.files.put(input_path(job_id), source)
+        if source:
+            self._store.files.put(input_path(job_id), source)
         queued = False
         try:
             with self._store.db.changing() as connection:
@@ -81,6 +89,16 @@ class JobQueue:
         finally:
             if not queued:
                 self._store.files.remove(job_folder(job_id))
+
+    def send_on_errand(self, connection: Connection, name: str, errand_id: str, *arguments: Any) -> None:
+        """Queue one of the worker's errands if this transaction commits. An id is queued only once."""
+        options: EnqueueOptions = {
+            "workflow_name": name,
+            "workflow_id": errand_id,
+            "queue_name": ERRAND_QUEUE,
+            "app_version": APPLICATION_VERSION,
+        }
+        self._client.enqueue_in_transaction(connection, options, *arguments)
 
     def _check_room(self, connection: Connection) -> None:
         limit = self._store.settings.max_queued_jobs

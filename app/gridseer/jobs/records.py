@@ -14,6 +14,7 @@ from gridseer.errors import NotFound
 from gridseer.findings import Finding
 
 JobKind = Literal["project-cost", "online-rate", "impute"]
+TRAINING_KINDS = ("project-cost", "online-rate")
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JOB_STATUSES: tuple[JobStatus, ...] = get_args(JobStatus)
 OPEN = ("queued", "running")
@@ -73,11 +74,11 @@ def as_job(row: RowMapping) -> Job:
 
 
 def _visible_to(caller: Caller) -> ColumnElement[bool]:
-    """A fill holds customers' readings, so only its sender and administrators see it."""
+    """Any job but a training holds customers' readings, so only its sender and administrators see it."""
     if caller.may(Scope.ADMIN):
         return true()
     own = jobs.c.submitted_by == caller.name
-    return or_(own, jobs.c.kind != "impute") if caller.may(Scope.TRAIN) else own
+    return or_(own, jobs.c.kind.in_(TRAINING_KINDS)) if caller.may(Scope.TRAIN) else own
 
 
 def job_row(db: Database, job_id: str) -> RowMapping | None:

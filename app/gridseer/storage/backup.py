@@ -41,6 +41,7 @@ def _checked_files(db: Database) -> Iterator[tuple[str, str]]:
 
 
 def _job_inputs(db: Database) -> list[str]:
+    """Return where each open job's input is, if it has one."""
     return [input_path(job["id"]) for job in db.all(select(schema.jobs.c.id).where(schema.jobs.c.status.in_(OPEN)))]
 
 
@@ -55,7 +56,7 @@ def _write_archive(store: Store, archive: zipfile.ZipFile, folder: str) -> None:
     with store.db.changing() as source:
         with copy.engine.begin() as target:
             _copy_tables(source, target)
-        _add_streams(store, archive, _job_inputs(copy))
+        _add_streams(store, archive, [path for path in _job_inputs(copy) if store.files.under(path)])
     _add_streams(store, archive, _job_results(copy))
     for path, sha256 in _checked_files(copy):
         archive.writestr(path, store.files.read_checked(path, sha256, f"'{path}'"))
@@ -101,7 +102,8 @@ def restore(store: Store, source: Path) -> None:
                 content = archive.read(path)
                 check_sha256(content, sha256, f"'{path}' in the backup")
                 store.files.put_bytes(_check_inside(path), content)
-            for path in _job_inputs(copy) + _job_results(copy):
+            inputs = set(_job_inputs(copy)) & set(archive.namelist())
+            for path in [*inputs, *_job_results(copy)]:
                 with archive.open(path) as member:
                     store.files.put(_check_inside(path), member)
             with copy.engine.connect() as tables, store.db.changing() as target:

@@ -1,0 +1,20 @@
+"""Everything that a worker does."""
+
+from collections.abc import Callable
+
+from gridseer.jobs.records import JobKind
+from gridseer.workflows.filling.flow import FLEET_FILL
+from gridseer.workflows.job_flow import Chore, JobFlow
+from gridseer.workflows.training.flow import TRAINING
+
+JOB_FLOWS: dict[JobKind, JobFlow] = {
+    "project-cost": TRAINING,
+    "online-rate": TRAINING,
+    "impute": FLEET_FILL,
+}
+# DBOS workflows that no caller follows, by stored name: `work(store, *arguments)`. See `JobQueue.send_on_errand`.
+ERRANDS: dict[str, Callable[..., None]] = {}
+CHORES: tuple[Chore, ...] = ()
+
+TASKS = {task for flow in JOB_FLOWS.values() for task in flow.tasks}
+TASK_MODULES = sorted({task.function.partition(":")[0] for task in TASKS})
