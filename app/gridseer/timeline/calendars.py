@@ -11,6 +11,10 @@ from pydantic import AfterValidator, StringConstraints
 
 from gridseer.arrays import BoolArray, IntArray, TimeArray
 
+SATURDAY = 5
+# The years for which the `holidays` package has rules.
+FIRST_CALENDAR_YEAR, LAST_CALENDAR_YEAR = 1900, 2100
+
 
 @cache
 def _subdivisions() -> dict[str, list[str]]:
@@ -44,10 +48,10 @@ def day_types(days: TimeArray, country: str | None = None, extra_holidays: Itera
     """Mark holidays and working days. A weekend day worked in exchange for a holiday, as in China, is working."""
     days = days.astype("datetime64[D]")
     holiday = np.isin(days, np.array(list(extra_holidays), "datetime64[D]"))
-    working = weekdays(days) < 5
+    working = weekdays(days) < SATURDAY
     if country:
         years = days.astype("datetime64[Y]").astype(np.int64) + 1970
-        for year in np.unique(years[(years >= 1900) & (years <= 2100)]):
+        for year in np.unique(years[(years >= FIRST_CALENDAR_YEAR) & (years <= LAST_CALENDAR_YEAR)]):
             public, worked = _public_calendar(country, int(year))
             holiday |= np.isin(days, public)
             working = np.where(years == year, np.isin(days, worked), working)
