@@ -1,7 +1,10 @@
 """A training: fit in a child process, then add the version, promote it and end the job in one transaction."""
 
+from typing import cast
+
 from sqlalchemy import Connection, RowMapping, select
 
+from gridseer import training
 from gridseer.db.schema import versions
 from gridseer.jobs.paths import artifact_folder
 from gridseer.jobs.records import TrainingResult
@@ -22,7 +25,7 @@ def train(job: RunningJob) -> None:
 
 def _add_and_promote(connection: Connection, job: RunningJob, new: NewVersion) -> TrainingResult:
     name, summary = job.request["model"], new["summary"]
-    number = add_version(connection, name, job.kind, job.id, new)
+    number = add_version(connection, name, cast(training.Task, job.kind), job.id, new)
     current = summary_held(connection, name, PRODUCTION)
     promoted, reason = decide_promotion(job.request["promote"], summary, current)
     if promoted:
