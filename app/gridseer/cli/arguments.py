@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from gridseer.cli.terminal import show_table
 from gridseer.errors import GridseerError
 from gridseer.presentation.fields import fields_of, typed_in
+from gridseer.presentation.refusals import invalid_fields
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 TABLE_ENDINGS = (".csv", ".xlsx")
@@ -78,9 +79,7 @@ def request_fields(context: typer.Context, *models: type[BaseModel]) -> Iterator
         try:
             yield typed_in(fields, pairs + [_setting(text, models) for text in context.params["settings"] or ()])
         except ValidationError as error:
-            from gridseer.api.problems import invalid_fields
-
-            raise invalid_fields(error) from error
+            raise invalid_fields(error.errors()) from error
     except GridseerError as error:
         named = [name for name in error.fields if name in fields]
         if ways := [f"{flags[name]} VALUE" if name in flags else f"--set {name}=VALUE" for name in named]:

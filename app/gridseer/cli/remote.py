@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
@@ -87,8 +88,12 @@ def _refusal(response: httpx.Response) -> GridseerError:
     if response.headers.get("content-type") != "application/problem+json":
         return Unavailable(f"The answer (HTTP {status}) is not from gridseer. Check --url or GRIDSEER_URL.")
     problem = response.json()
-    kind = Unauthorized if status in (401, 403) else Unavailable if status == 429 or status >= 500 else InvalidInput
-    error = kind(problem["detail"], problem["code"])
+    kind: type[GridseerError] = InvalidInput
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        kind = Unauthorized
+    elif status == HTTPStatus.TOO_MANY_REQUESTS or response.is_server_error:
+        kind = Unavailable
+    error = kind(problem["detail"], problem["code"], problem.get("fields", ()))
     if hint := HINTS.get(error.code):
         error.add_note(hint)
     return error

@@ -9,10 +9,10 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
-from gridseer.api.problems import invalid_fields
 from gridseer.errors import Conflict, GridseerError, InvalidInput, TooLarge, TooMany
 from gridseer.findings import Finding
 from gridseer.presentation.fields import Field, fields_of, only, typed_in
+from gridseer.presentation.refusals import invalid_fields
 
 MAX_ENTRIES = 7000  # three lists of the widest table's columns, and the rest
 
@@ -74,7 +74,7 @@ class Form:
         try:
             yield
         except ValidationError as error:
-            self.refusal = invalid_fields(error)
+            self.refusal = invalid_fields(error.errors())
         except (InvalidInput, TooLarge, TooMany, Conflict) as error:
             self.refusal = error
 

@@ -8,15 +8,19 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from gridseer import reports
-from gridseer.console import datasets, filling, forecasting, home, jobs, models, predicting, sign_in
+from gridseer.console.gaps import filling
+from gridseer.console.models import estimating, versions
+from gridseer.console.rate import forecasting
 from gridseer.console.rendering import error_page
+from gridseer.console.start import home, jobs, sign_in
+from gridseer.console.training import datasets
 from gridseer.errors import NotFound
 
 BASE_STYLES = Path(reports.__file__).parent / "templates" / "base.css"
 
 
 def add_console(app: FastAPI) -> None:
-    for module in (home, sign_in, datasets, jobs, models, predicting, forecasting, filling):
+    for module in (home, sign_in, datasets, jobs, versions, estimating, forecasting, filling):
         app.include_router(module.router, include_in_schema=False)
     app.add_route("/static/base.css", lambda _request: FileResponse(BASE_STYLES), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -108,7 +108,8 @@ class PageRoute(APIRoute):
             try:
                 return await handle(request)
             except HTTPException as error:
-                return error_page(request, (TooLarge if error.status_code == 413 else InvalidInput)(error.detail))
+                too_large = error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+                return error_page(request, (TooLarge if too_large else InvalidInput)(error.detail))
             except Exception as error:
                 return error_page(request, refusal_for(error))
 

@@ -52,8 +52,10 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
         linear_scale(axes.yaxis)
 
     legend = [Key("Readings", BLUE), *marks]
-    legend += [Key("Bounds of the fills", PALE_ORANGE, "area")] * bool(filled.any())
-    legend += [Key("Left empty", LINE, "area")] * bool(empty.any())
+    if filled.any():
+        legend.append(Key("Bounds of the fills", PALE_ORANGE, "area"))
+    if empty.any():
+        legend.append(Key("Left empty", LINE, "area"))
     period = " to ".join(dict.fromkeys(day(str(stamp)) for stamp in series.timestamps[window][[0, -1]]))
     description = f"Readings and fills of meter {series.meter_id}"
     return plot(description, paint, 290, legend=legend, x_title=period, y_title=series.unit, wide=True)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gridseer.arrays import FloatArray
 from gridseer.presentation.figures import number
 
+LEAST_TICK_GAP = 0.6  # as a share of the widest
 SUFFIXES = {"bn": 1e9, "M": 1e6}
 
 
@@ -43,7 +44,7 @@ def time_scale(axes: Axes, width_px: int) -> None:
     ticks = axes.get_xticks()
     # Ticks start afresh each month, which can put the 29th beside the 1st.
     gaps = np.diff(ticks, append=np.inf)
-    axes.xaxis.set_major_locator(FixedLocator(ticks[gaps > 0.6 * gaps[:-1].max(initial=0)].tolist()))
+    axes.xaxis.set_major_locator(FixedLocator(ticks[gaps > LEAST_TICK_GAP * gaps[:-1].max(initial=0)].tolist()))
     axes.xaxis.set_major_formatter(formatter)
 
 

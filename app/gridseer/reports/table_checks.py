@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from gridseer.diagnostics import Correlations, Residuals
 
 MOST_NARROW_CORRELATIONS = 12
+NARROWEST_LABELLED_CELL_PX = 55
+DARK_CORRELATION = 0.7
 CORRELATION_COLOURS = LinearSegmentedColormap.from_list("correlation", [ORANGE, "#f7f8fa", BLUE])
 
 
@@ -30,9 +32,9 @@ def correlation_matrix(correlations: Correlations) -> Markup:
         cells, places = matrix[np.ix_(shown, shown)], np.arange(len(shown))
         axes.grid(False)
         axes.pcolormesh(places, places, cells, cmap=CORRELATION_COLOURS, vmin=-1, vmax=1, shading="nearest")
-        if width / len(shown) > 55:
+        if width / len(shown) > NARROWEST_LABELLED_CELL_PX:
             for (row, column), value in np.ndenumerate(cells):
-                colour = "white" if value > 0.7 else INK
+                colour = "white" if value > DARK_CORRELATION else INK
                 axes.text(
                     column,
                     row,

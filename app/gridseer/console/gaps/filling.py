@@ -28,7 +28,7 @@ def _form(entries: FormData) -> Form:
 
 @router.get("/fill")
 def ask_for_readings(request: Request, entries: Entries) -> Response:
-    return page(request, "fill.html", _form(entries), filled=None)
+    return page(request, "gaps/fill.html", _form(entries), filled=None)
 
 
 @router.post("/fill")
@@ -37,11 +37,11 @@ def fill(request: Request, entries: Entries, download: FileFormat | None = None)
 
     form = _form(entries)
     if form.upload() and not form.text("kind"):  # a file dropped on the first page, which doesn't ask
-        return page(request, "fill.html", form, filled=None)
+        return page(request, "gaps/fill.html", form, filled=None)
     with form.keeping_refusal():
         filled = fill_file(form.required_upload().file, form.options(FileFillOptions))
         if download:
             return file_answer(filled.to_bytes(download), download, "filled", [])
         form.findings = filled.summary["findings"]
-        return page(request, "fill.html", form, filled=filled, view=view_of(filled, form.text("series")))
-    return page(request, "fill.html", form, filled=None)
+        return page(request, "gaps/fill.html", form, filled=filled, view=view_of(filled, form.text("series")))
+    return page(request, "gaps/fill.html", form, filled=None)

@@ -11,7 +11,7 @@ from gridseer.columns.options import ReadOptions
 from gridseer.columns.table import Table
 from gridseer.console.forms import Entries, Form
 from gridseer.console.rendering import go_to, page, page_router
-from gridseer.console.training_forms import TRAININGS, likely_task, suggestions, training_form
+from gridseer.console.training.forms import TRAININGS, likely_task, suggestions, training_form
 from gridseer.db.paging import Paging
 from gridseer.errors import GridseerError, InvalidInput
 from gridseer.jobs.records import get_job
@@ -79,7 +79,7 @@ def delete_table(id: Name, _caller: Admin, services: ServicesDep) -> Response:
 
 
 def _list_page(request: Request, services: Services, form: Form) -> Response:
-    return page(request, "datasets.html", form, datasets=datasets.list_datasets(services.db))
+    return page(request, "training/datasets.html", form, datasets=datasets.list_datasets(services.db))
 
 
 def _table_page(
@@ -98,5 +98,12 @@ def _table_page(
     reading.offer({"text_columns": [column["name"] for column in dataset["columns"]]})
     rows = Table(datasets.read_dataset(services.store, dataset_id).frame.head(FIRST_ROWS)).to_rows()
     return page(
-        request, "dataset.html", forms[task], dataset=dataset, rows=rows, reading=reading, forms=forms, models=models
+        request,
+        "training/dataset.html",
+        forms[task],
+        dataset=dataset,
+        rows=rows,
+        reading=reading,
+        forms=forms,
+        models=models,
     )

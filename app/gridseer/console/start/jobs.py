@@ -4,7 +4,7 @@ from fastapi import Request, Response
 
 from gridseer.api.routing import AnyCaller, ServicesDep
 from gridseer.console.rendering import go_to, page, page_router
-from gridseer.console.training_forms import form_query
+from gridseer.console.training.forms import form_query
 from gridseer.jobs.records import OPEN, get_job, job_row
 from gridseer.registry.names import Name
 
@@ -21,7 +21,7 @@ def show_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDe
         again = f"/datasets/{sent['dataset']}/after/{id}?{query}"
     if job["status"] == "succeeded":
         services.refresh()  # whoever has seen a training succeed expects its version at once
-    return page(request, "job.html", job=job, is_open=job["status"] in OPEN, model=sent.get("model"), again=again)
+    return page(request, "start/job.html", job=job, is_open=job["status"] in OPEN, model=sent.get("model"), again=again)
 
 
 @router.post("/jobs/{id}/cancel")

@@ -6,7 +6,7 @@ from gridseer.api.routes.impute_file import file_answer
 from gridseer.api.routing import ServicesDep
 from gridseer.columns.options import ReadOptions
 from gridseer.console.forms import Entries, Form
-from gridseer.console.models import ViewedDep
+from gridseer.console.models.versions import ViewedDep
 from gridseer.console.rendering import page, page_router
 from gridseer.online_rate.options import ForecastOptions
 from gridseer.online_rate.rates import FULL
@@ -39,5 +39,5 @@ def forecast(
         full = FULL[viewed.version["record"]["data"]["scale"]]
         plots = [forecast_plot(outlook, full) for outlook in (answer, *answer["districts"][:DISTRICTS_DRAWN])]
         causes = [main_cause(district) for district in answer["districts"]]
-        return page(request, "forecast.html", form, viewed=viewed, answer=answer, plots=plots, main_causes=causes)
-    return page(request, "forecast.html", form, viewed=viewed, answer=None)
+        return page(request, "rate/forecast.html", form, viewed=viewed, answer=answer, plots=plots, main_causes=causes)
+    return page(request, "rate/forecast.html", form, viewed=viewed, answer=None)

@@ -16,4 +16,4 @@ router = page_router()
 @router.get("/")
 def home(request: Request, paging: PagingDep, caller: AnyCaller, services: ServicesDep) -> Response:
     jobs = list_jobs(services.db, caller, RECENT)["items"]
-    return page(request, "home.html", models=list_models(services.db, paging), jobs=jobs)
+    return page(request, "start/home.html", models=list_models(services.db, paging), jobs=jobs)

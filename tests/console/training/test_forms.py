@@ -1,7 +1,7 @@
 import pytest
 from starlette.datastructures import FormData
 
-from gridseer.console.training_forms import likely_task, suggestions
+from gridseer.console.training.forms import likely_task, suggestions
 
 
 def dataset(*numbers, name="Lines 2025.xlsx"):

@@ -13,7 +13,7 @@ router = APIRouter(route_class=PageRoute)
 
 @router.get(LOGIN_PATH)
 def ask_for_key(request: Request, services: ServicesDep) -> Response:
-    return page(request, "sign_in.html") if services.keys.required else go_to("/")
+    return page(request, "start/sign_in.html") if services.keys.required else go_to("/")
 
 
 @router.post(LOGIN_PATH)
@@ -23,7 +23,7 @@ def sign_in(request: Request, entries: Entries, services: ServicesDep) -> Respon
     services.refresh()  # the key may be a moment old
     if not services.keys.caller(secret):
         form.refusal = Unauthorized("That key is not valid. Check that all of it was copied, or ask for a new one.")
-        return page(request, "sign_in.html", form)
+        return page(request, "start/sign_in.html", form)
     # Behind a proxy that ends TLS, only the browser's Origin may tell of https.
     secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https://")
     response = go_to("/")

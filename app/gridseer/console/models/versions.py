@@ -7,7 +7,7 @@ from fastapi import Depends, Query, Request, Response
 
 from gridseer.api.routing import Admin, ServicesDep
 from gridseer.console.rendering import go_to, page, page_router
-from gridseer.console.training_forms import form_query
+from gridseer.console.training.forms import form_query
 from gridseer.db.paging import Paging
 from gridseer.registry import aliases, versions
 from gridseer.registry.names import PRODUCTION, Name, VersionNumber
@@ -52,7 +52,7 @@ def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep,
     query = form_query(version["task"], {"model": name, **version["provenance"]["options"]})
     return page(
         request,
-        "model.html",
+        "models/versions.html",
         viewed=viewed,
         versions=listed,
         harms={one["version"]: harms(one["summary"], current) if current else [] for one in listed["items"]},
@@ -70,4 +70,4 @@ def promote_version(name: Name, version: VersionNumber, caller: Admin, services:
 
 @router.get("/models/{name}/report")
 def read_report(request: Request, viewed: ViewedDep) -> Response:
-    return page(request, "report.html", viewed=viewed)
+    return page(request, "models/report.html", viewed=viewed)

@@ -13,7 +13,7 @@ from gridseer.api.routes.project_cost import CostAssessmentUpload, CostPredictio
 from gridseer.api.routing import ServicesDep
 from gridseer.columns.table import Table
 from gridseer.console.forms import Entries, Form
-from gridseer.console.models import Viewed, ViewedDep
+from gridseer.console.models.versions import Viewed, ViewedDep
 from gridseer.console.rendering import page, page_router
 from gridseer.tables.write import FileFormat, write_table
 from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
@@ -47,7 +47,7 @@ def predict_row(request: Request, viewed: ViewedDep, entries: Entries, services:
     form = Form(entries, job.request, without=[*NOT_FOR_TYPING, "explain"])
     typed = {column["name"]: entries.get(f"cell{at}", column["example"]) for at, column in enumerate(inputs)}
     row = {name: None if cell == "" else cell for name, cell in typed.items()}
-    show = partial(page, request, "predict.html", form, viewed=viewed, inputs=inputs, row=row)
+    show = partial(page, request, "models/estimate.html", form, viewed=viewed, inputs=inputs, row=row)
     with form.keeping_refusal():
         quoted = {viewed.version["summary"]["target"]: quote} if quote else {}
         explained = {} if job is ESTIMATE_RATES else {"explain": True}
@@ -63,7 +63,7 @@ def _file_form(viewed: Viewed, entries: FormData) -> tuple[RowJob, Form]:
 
 
 def _file_page(request: Request, viewed: Viewed, form: Form, **values: Any) -> Response:
-    return page(request, "predict_file.html", form, viewed=viewed, inputs=_inputs(viewed), **values)
+    return page(request, "models/estimate_file.html", form, viewed=viewed, inputs=_inputs(viewed), **values)
 
 
 @router.get("/models/{name}/file")

@@ -1,0 +1,1 @@
+"""The pages that fill a meter file."""

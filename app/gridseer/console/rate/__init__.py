@@ -1,0 +1,1 @@
+"""The pages of dispatchers: the forecast and the work list."""
