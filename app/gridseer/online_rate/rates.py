@@ -13,6 +13,8 @@ FULL: dict[Scale, float] = {"fraction": 1.0, "per cent": 100.0}
 
 # A meter that reports before it is on the books lifts a rate a little past 100 %.
 HIGHEST_CLIPPED = 1.05
+CLEARLY_PER_CENT, CLEARLY_FRACTION = 50, 0.8
+FEWEST_ONES = 3
 
 
 def scale_of(rates: FloatArray) -> Scale | None:
@@ -46,11 +48,12 @@ def as_fractions(rates: FloatArray, scale: Scale, column: str) -> tuple[FloatArr
 
 def _refuse_mixed_scales(rates: FloatArray, scale: Scale, column: str) -> None:
     if scale == "fraction":
-        odd = (rates > 50) & (rates <= 100)
+        odd = (rates > CLEARLY_PER_CENT) & (rates <= FULL["per cent"])
     else:
         # Among rates near 100, a 0.98 is far likelier a slip of scale than an outage. A lone 1 may well be one.
         ones = rates == 1
-        odd = ((rates >= 0.8) & (rates < 1) | ones & (ones.sum() >= 3)) & (np.nanmedian(rates) > 50)
+        like_fractions = (rates >= CLEARLY_FRACTION) & (rates < 1) | ones & (ones.sum() >= FEWEST_ONES)
+        odd = like_fractions & (np.nanmedian(rates) > CLEARLY_PER_CENT)
     if odd.any():
         row = int(odd.argmax())
         raise InvalidInput(

@@ -17,6 +17,7 @@ from gridseer.online_rate.forecast.backtest import REFITS_AFTER_DAYS, WARM_UP_DA
 from gridseer.online_rate.forecast.history import KEPT_DAYS
 from gridseer.online_rate.forecast.record import backtest_record
 from gridseer.online_rate.options import RateOptions
+from gridseer.online_rate.recipes import recipe_for
 from gridseer.online_rate.records import Backtest, RateRecord
 from gridseer.online_rate.same_day.record import same_day_record
 from gridseer.online_rate.same_day.train import train_same_day
@@ -24,6 +25,7 @@ from gridseer.online_rate.summary import data_record, summarise
 from gridseer.training import Progress, Trained
 
 FEWEST_DAYS = 60
+FEWEST_FOLLOWED_DAYS = 2  # between two refits
 
 
 def check(table: Table, options: RateOptions) -> None:
@@ -35,8 +37,9 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
     progress("cleaning", 0.0)
     layout, fleet = _read(table, options)
     days = fleet.districts if layout.group and fleet.districts else fleet.whole
+    recipe = recipe_for(options)
     dropped = usable_causes(days)[1]
-    same_day = train_same_day(days, layout.group, options, _stage(progress, "tuning", 0.02, 0.3))
+    same_day = train_same_day(days, layout.group, recipe, _stage(progress, "tuning", 0.02, 0.3))
     districts = fleet.districts if fleet.districts and _shortfall(fleet.districts, options) is None else None
     middle = 0.6 if districts else 0.95
     whole, backtest = _train_forecast(fleet.whole, fleet, options, _stage(progress, "backtesting", 0.3, middle))
@@ -48,7 +51,7 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
     progress("scoring", 0.95)
     record = RateRecord(
         data=data_record(layout, fleet, dropped),
-        same_day=same_day_record(same_day, days, layout, options.seed) if same_day else None,
+        same_day=same_day_record(same_day, days, layout, recipe) if same_day else None,
         backtest=backtest,
         district_backtest=district_backtest,
     )
@@ -94,7 +97,7 @@ def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
     rated = ~np.isnan(panel.rates)
     followed = np.flatnonzero((rated[:-1] & rated[1:]).any(axis=1))
     stages = panel.rated_days[[WARM_UP_DAYS, *(count - 1 for count in REFITS_AFTER_DAYS[:2]), -1]]
-    if np.histogram(followed, stages)[0].min() < 2:
+    if np.histogram(followed, stages)[0].min() < FEWEST_FOLLOWED_DAYS:
         return InvalidInput(
             "Too few days of the table are followed by the next day, so it can't teach a daily forecast. Send a row "
             "for each day, and leave out a sparse start.",

@@ -5,19 +5,16 @@ from typing import Literal
 
 import numpy as np
 from fastapi import UploadFile
-from pydantic import Field, StrictFloat, ValidationError
+from pydantic import Field, StrictFloat
 from pydantic.json_schema import SkipJsonSchema
 
 from gridseer.api.bodies.impute_request import QUALITIES, Series, as_readings
 from gridseer.api.routes.impute_file import FormFields
-from gridseer.columns.cells import column_key, to_category
-from gridseer.columns.options import ReadOptions
-from gridseer.errors import GridseerError, InvalidInput, TooLarge
+from gridseer.errors import GridseerError, InvalidInput
 from gridseer.gaps.options import MeterOptions
 from gridseer.online_rate.tabulation.options import MAX_ROSTER_ENTRIES, Label, RosterEntry, TabulateOptions
 from gridseer.readings import Readings
 from gridseer.tables.meters.options import MeterFileOptions
-from gridseer.tables.read import read_table
 from gridseer.timeline.axis import check_years
 from gridseer.timeline.periods import Moment, Zone
 from gridseer.timeline.steps import Step
@@ -120,32 +117,3 @@ class TabulateUpload(Tabulation, MeterFileOptions, FormFields):
     roster: UploadFile | None = Field(
         default=None, description="A table with the column `meter_id`, and any of `group`, `installed` and `removed`."
     )
-
-    def roster_entries(self) -> list[RosterEntry]:
-        if not self.roster:
-            return []
-        table = read_table(self.roster.file, ReadOptions(day_first=self.day_first, text_columns=["meter_id"]))
-        if len(table.frame) > MAX_ROSTER_ENTRIES:
-            raise TooLarge(
-                f"`roster` has more than {MAX_ROSTER_ENTRIES:,} rows. Send a part of the fleet.", fields=["roster"]
-            )
-        fields = {name: key for name in table.frame.columns if (key := column_key(name)) in RosterEntry.model_fields}
-        if unknown := [name for name in table.frame.columns if name not in fields]:
-            raise InvalidInput(
-                f"`roster` has the column {unknown[0]!r}. Delete it, or name it `group`, `installed` or `removed`.",
-                "unknown_column",
-                fields=["roster", "group", "installed", "removed"],
-            )
-        entries = []
-        for number, row in enumerate(table.to_rows(), 1):
-            try:
-                entries.append(
-                    RosterEntry.model_validate({key: to_category(row[name]) for name, key in fields.items()})
-                )
-            except ValidationError as error:
-                fault = error.errors()[0]
-                place = "".join(f", column {name!r}" for name in fault["loc"])
-                raise InvalidInput(
-                    f"`roster`, row {number}{place}: {fault['msg']}", "bad_cell", fields=["roster"]
-                ) from None
-        return entries

@@ -12,6 +12,7 @@ from gridseer.online_rate.tabulation.tabulate import DailyTable, tabulate
 from gridseer.readings import Readings
 from gridseer.tables.meters.decode.times import check_skipped_hour
 from gridseer.tables.meters.read import read_meters
+from gridseer.workflows.dispatch.roster import read_roster
 
 _EVERY_12_HOURS = {"start": "2026-01-05T00:00:00", "step": "PT12H"}
 READINGS = example(
@@ -38,7 +39,7 @@ def tabulate_readings(body: Annotated[TabulateRequest, Body(openapi_examples=REA
 @router.post("/v1/online-rate/tabulate/file", response_model=DailyTable)
 def tabulate_file(upload: Annotated[TabulateUpload, File()]) -> Response:
     """Build the daily table from a meter export, and a roster if you have one. Try examples/readings.csv."""
-    roster = upload.roster_entries()
+    roster = read_roster(upload.roster.file, upload.day_first) if upload.roster else []
     meters = read_meters(upload.file.file, upload, timezone=upload.timezone)
     findings = meters.findings + _clock_change(meters.readings, upload.timezone)
     table = tabulate(meters.readings, upload, roster, timezone=upload.timezone)

@@ -8,9 +8,11 @@ from gridseer.diagnostics import thinned
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel
-from gridseer.online_rate.daily.roles import ROUNDING
+from gridseer.online_rate.daily.roles import FEWEST_TELLING_ROWS, ROUNDING
 
 MOST_EXAMINED_ROWS = 5_000
+MOST_EMPTY_SHARE = 0.5
+RESTATING_SHARE = 0.9  # of the rows on which a column must give the rate
 
 
 def usable_causes(panel: Panel) -> tuple[list[Cause], list[Finding]]:
@@ -26,7 +28,7 @@ def usable_causes(panel: Panel) -> tuple[list[Cause], list[Finding]]:
     usable, findings = [], []
     for place, cause in enumerate(panel.causes):
         column = values[:, place]
-        if np.isnan(column).mean() > 0.5:
+        if np.isnan(column).mean() > MOST_EMPTY_SHARE:
             code, reason = "empty_column", "most of its cells are empty"
         elif np.nanmin(panel.values[..., place]) == np.nanmax(panel.values[..., place]):
             code, reason = "constant_column", "it never changes"
@@ -61,7 +63,7 @@ def _restates(column: FloatArray, rates: FloatArray, sizes: FloatArray) -> bool:
     """Whether a column is the meters online, the rate on some scale, or the offline rate."""
     telling = ~np.isnan(column) & (rates > 0) & (rates < 1 - 2 * ROUNDING)
     column, rates, sizes = column[telling], rates[telling], sizes[telling]
-    if len(rates) < 3:
+    if len(rates) < FEWEST_TELLING_ROWS:
         return False
     with np.errstate(divide="ignore", invalid="ignore"):
         guesses = [column / sizes]
@@ -71,7 +73,7 @@ def _restates(column: FloatArray, rates: FloatArray, sizes: FloatArray) -> bool:
         guesses += [1 - column, 1 - column / 100]
     # A steady column is near a steady rate without being it, so the tolerance shrinks with the rate's spread.
     tolerance = min(ROUNDING, max(float(rates.std()) / 2, 1e-6))
-    return any((np.abs(guess - rates) <= tolerance).mean() >= 0.9 for guess in guesses)
+    return any((np.abs(guess - rates) <= tolerance).mean() >= RESTATING_SHARE for guess in guesses)
 
 
 def rate_slopes(panel: Panel) -> FloatArray:

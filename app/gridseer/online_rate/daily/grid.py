@@ -22,7 +22,8 @@ class DayGrid:
         groups = read_categories(table, layout.group) if layout.group else ["fleet"] * len(days)
         unnamed = np.array([group is None for group in groups])
         for column, empty in ((layout.date, np.isnat(days)), (layout.group, unnamed)):
-            for row in np.flatnonzero(empty & rated)[:1]:
+            if (empty & rated).any():
+                row = (empty & rated).argmax()
                 message = f"Column {column!r}, row {row + 1}: the cell is empty. Fill it in, or remove the row."
                 raise InvalidInput(message, "bad_cell")
         if not rated.any():
@@ -59,7 +60,9 @@ class DayGrid:
         known = ~np.isnan(values)
         grid = np.full(self.shape, np.nan)
         np.fmax.at(grid, (self.days, self.series), values)
-        for one in np.flatnonzero(known & ~np.isclose(grid[self.days, self.series], values, rtol=1e-9, atol=0))[:1]:
+        conflicts = known & ~np.isclose(grid[self.days, self.series], values, rtol=1e-9, atol=0)
+        if conflicts.any():
+            one = conflicts.argmax()
             day, series = self.days[one], self.series[one]
             other = np.argmax((self.days == day) & (self.series == series) & (values == grid[day, series]))
             first, second = sorted(self.rows[[one, other]] + 1)

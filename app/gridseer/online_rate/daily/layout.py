@@ -78,7 +78,8 @@ def district_column(by_key: dict[str, str], stem: str, district: str) -> str | N
 
 
 def checked_size(values: FloatArray, name: str) -> FloatArray:
-    for row in np.flatnonzero(np.abs(values) > LARGEST_VALUE)[:1]:
+    if (too_large := np.abs(values) > LARGEST_VALUE).any():
+        row = too_large.argmax()
         raise InvalidInput(
             f"Column {name!r}, row {row + 1}: {values[row]:g} is beyond ±{LARGEST_VALUE:g}. Correct or empty the cell.",
             "bad_cell",

@@ -22,6 +22,9 @@ SMALL_FLEET = 100  # in which a count may never pass 1
 GROUP_NAMES = ("group", "district")
 # Rates written to a tenth of a point are off by up to this much.
 ROUNDING = 6e-4
+FEWEST_TELLING_ROWS = 3  # with a rate that is neither 0 nor 100 %
+DIVIDING_SHARE = 0.8  # of those rows, on which a count divided by the size must give the rate
+LEAST_SHARE_NOT_NEGATIVE = 0.98  # a count may hold a few codes such as -1
 
 _EXPECTED_NAME = re.compile(r"expected(_online|_meters|_count)?|meters_expected|应采.*|理论在线.*")
 _SIZE_NAME = re.compile(r"((n|num|total|active|installed)_)?meters(_total|_installed)?|(fleet_)?size|fleet|meter_count")
@@ -63,11 +66,11 @@ def _find_size(table: Table, columns: list[str], rates: FloatArray) -> str | Non
     counts = {name: table.frame[name].to_numpy() for name in columns[: 2 * MAX_CAUSES] if _is_count(table.frame[name])}
     telling = np.flatnonzero((rates > 0) & (rates < 1 - 2 * ROUNDING))
     telling = telling[:: max(1, len(telling) // 200)]
-    if len(telling) >= 3 and counts:
+    if len(telling) >= FEWEST_TELLING_ROWS and counts:
         sample = np.column_stack([values[telling] for values in counts.values()])
         for name, sizes in zip(counts, sample.T, strict=True):
             online = (rates[telling] * sizes)[:, None]
-            if ((np.abs(sample - online) < ROUNDING * sizes[:, None]).mean(axis=0) >= 0.8).any():
+            if ((np.abs(sample - online) < ROUNDING * sizes[:, None]).mean(axis=0) >= DIVIDING_SHARE).any():
                 return name
     for pattern in (_EXPECTED_NAME, _SIZE_NAME):
         for name in columns:
@@ -81,7 +84,7 @@ def _is_count(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return False
     known = column.dropna().to_numpy()
-    return bool(len(known) and (known == known.round()).all() and (known >= 0).mean() > 0.98)
+    return bool(len(known) and (known == known.round()).all() and (known >= 0).mean() > LEAST_SHARE_NOT_NEGATIVE)
 
 
 def _find_causes(
@@ -115,7 +118,7 @@ def _find_causes(
 def _counts_meters(frame: pd.DataFrame, name: str, size: str | None, group: str | None, date: str) -> bool:
     """Whole numbers count meters, unless they are a flag, outnumber the fleet, or are the same in every district."""
     column = frame[name]
-    if not _is_count(column) or (size and (column > frame[size]).mean() > 0.5):
+    if not _is_count(column) or (size and 2 * (column > frame[size]).sum() > len(column)):
         return False
     if column.max() <= 1 and not (size and frame[size].median() <= SMALL_FLEET):
         return False

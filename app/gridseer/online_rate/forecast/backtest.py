@@ -20,6 +20,7 @@ from gridseer.online_rate.forecast.judge import judge
 from gridseer.online_rate.forecast.recent import Recent, look_back
 from gridseer.online_rate.forecast.spread import volatility
 from gridseer.online_rate.options import RateOptions
+from gridseer.online_rate.recipes import recipe_for
 
 # Counted from the first day, so that adding or changing later days moves no earlier refit.
 # The first refit is a rehearsal: it gives the second something to judge by, and is not scored.
@@ -108,11 +109,12 @@ def _refit(walk: Walk, today: int, options: RateOptions, final: bool) -> Fitted:
 
 
 def _plan(options: RateOptions, final: bool) -> Plan:
+    recipe = recipe_for(options)
     plan = Plan(
-        options.selector or "rfe",
-        options.tuner or "bayes",
+        recipe.svr.selector,
+        recipe.svr.tuner,
         options.seed,
-        rfe_features=5 if options.recipe == "classic" else 6,
+        rfe_features=recipe.forecast_inputs,
         rfe_repeats=options.rfe_repeats,
         c_range=(0.03, 10.0),
         gamma_range=(0.02, 2.0),

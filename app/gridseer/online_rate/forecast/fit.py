@@ -21,6 +21,7 @@ FEWEST_ROWS = 10
 MOST_OFFERED_CAUSE_FEATURES = 30
 LEAST_T = 3.5
 TUNING_FOLDS = 3
+LEAST_ERROR_RANGE, LEAST_INPUT_RANGE = 1e-9, 1e-12  # anything narrower is rounding
 
 
 def recency(days: IntArray) -> FloatArray:
@@ -66,7 +67,7 @@ def fit_correction(
     """Select and tune on a sample of `rows` past errors. Also return what was learned, and its inputs' names."""
     origins, horizons = _sample(recent, actual, rows, plan.seed)
     errors = (actual - anchor)[origins, horizons]
-    if len(np.unique(recent.days[origins])) < FEWEST_ROWS or np.ptp(errors) < 1e-9:
+    if len(np.unique(recent.days[origins])) < FEWEST_ROWS or np.ptp(errors) < LEAST_ERROR_RANGE:
         return None
     inputs = np.concatenate(
         [
@@ -112,7 +113,7 @@ def _worth_offering(inputs: FloatArray, errors: FloatArray, target_days: IntArra
 
     Among hundreds of lags some always fit by chance, and a selector would then make callers send their columns.
     """
-    varying = np.flatnonzero(np.ptp(inputs, axis=0) > 1e-12)
+    varying = np.flatnonzero(np.ptp(inputs, axis=0) > LEAST_INPUT_RANGE)
     own, lagged = np.split(varying, [np.searchsorted(varying, len(CALENDAR) + len(RATES))])
     design = np.column_stack([np.ones(len(errors)), inputs[:, own]])
     both = np.column_stack([errors, inputs[:, lagged]])

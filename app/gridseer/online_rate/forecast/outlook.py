@@ -14,6 +14,7 @@ from gridseer.online_rate.forecast.recent import look_back
 
 RECENT_DAYS = 3
 MOST_CAUSES = 5
+OFFLINE_SLOPE = -0.5  # a count of offline meters has a slope of -1
 
 
 class Outlooks:
@@ -80,7 +81,7 @@ class Outlooks:
             if slope is None or (cause.kind == "count" and panel.sized != self.last_days.sized):
                 continue
             # Meters that are offline one for one cost their whole share, however long they have been so.
-            offline = cause.kind == "count" and slope < -0.5
+            offline = cause.kind == "count" and slope < OFFLINE_SLOPE
             excess = np.nanmean(shares[-RECENT_DAYS:, column]) - (0 if offline else usual_shares[column])
             causes.append(
                 RecentCause(

@@ -17,6 +17,10 @@ NAIVE_METHODS = ["last_value", "week_median", "same_weekday"]
 VOLATILITY_HALF_LIFE_DAYS = 10
 PATTERN_NOISES = 5.0  # two standard errors of a median, in median absolute deviations of one day
 BLOCK_ORIGINS = 4_096
+MOST_OF_A_WEEK_DAYS = 5
+FEWEST_PATTERN_WEEKS = 3
+# Rates move in whole meters if rate × size is this near a whole number on all but this share of days.
+WHOLE_METER_TOLERANCE, MOST_MISFIT_SHARE = 0.1, 0.05
 
 _LAGS = np.arange(WINDOW_DAYS)
 
@@ -86,7 +90,7 @@ def _latest(window: FloatArray) -> tuple[FloatArray, FloatArray]:
 def _within_last_week(levels: FloatArray, window: FloatArray) -> FloatArray:
     """A level that the whole of last week stayed clear of has been left behind, however long it held before."""
     week = window[:, :7]
-    mostly_known = (~np.isnan(week)).sum(axis=1, keepdims=True) >= 5
+    mostly_known = (~np.isnan(week)).sum(axis=1, keepdims=True) >= MOST_OF_A_WEEK_DAYS
     low, high = np.fmin.reduce(week, axis=1, keepdims=True), np.fmax.reduce(week, axis=1, keepdims=True)
     return np.where(mostly_known, levels.clip(low, high), levels)
 
@@ -99,7 +103,7 @@ def _weekday_pattern(window: FloatArray) -> FloatArray:
     noise = known_median(np.abs(distances - pattern[:, None]).reshape(len(window), -1))[:, None]
     count = (~np.isnan(weeks)).sum(axis=1)
     chance = (PATTERN_NOISES * noise) ** 2 / np.maximum(count, 1)
-    return np.where(count >= 3, pattern * np.maximum(1 - chance / (pattern**2 + 1e-18), 0), 0.0)
+    return np.where(count >= FEWEST_PATTERN_WEEKS, pattern * np.maximum(1 - chance / (pattern**2 + 1e-18), 0), 0.0)
 
 
 def _borrowed(own: FloatArray, peers: FloatArray) -> FloatArray:
@@ -138,5 +142,5 @@ def _movement(window: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 def _whole_meters(window: FloatArray, sizes: FloatArray) -> FloatArray:
     online = window * sizes
-    misfits = np.abs(online - online.round()) > 0.1
-    return np.where((misfits.mean(axis=1) < 0.05) & (sizes[:, 0] >= 1), sizes[:, 0], np.nan)
+    misfits = np.abs(online - online.round()) > WHOLE_METER_TOLERANCE
+    return np.where((misfits.mean(axis=1) < MOST_MISFIT_SHARE) & (sizes[:, 0] >= 1), sizes[:, 0], np.nan)

@@ -67,7 +67,8 @@ class SameDayPredictor:
             outside = f"lies outside the training range of {low:g} to {high:g}, so the estimate is less certain"
             findings += _finding(OUTSIDE_TRAINING_RANGE, name, (column < low) | (column > high), outside)
             findings += _finding("missing_value", name, np.isnan(column), f"is empty, {STOOD_IN}")
-        for row in np.flatnonzero(sizes < 1)[:1]:
+        if (sizes < 1).any():
+            row = (sizes < 1).argmax()
             message = f"Column {self._size!r}, row {row + 1}: a day with no meters expected has no rate. Leave it out."
             raise InvalidInput(message, "no_meters_expected")
         return findings

@@ -10,10 +10,11 @@ from gridseer.flow.records import flow_record
 from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.backtest import LEVELS
+from gridseer.online_rate.recipes import RateRecipe
 from gridseer.online_rate.records import Curves, HeldOutDays, RateCoverage, RateInput, RateScore, SameDayRecord
 from gridseer.online_rate.same_day.estimator import Term
 from gridseer.online_rate.same_day.fit import SameDayFit
-from gridseer.online_rate.same_day.rows import rows_as_sent
+from gridseer.online_rate.same_day.rows import fenced_range, rows_as_sent
 from gridseer.online_rate.same_day.train import TrainedSameDay
 
 BASELINES: list[Baseline] = ["random_forest", "gradient_boosting", "untuned_svr", "knn", "ridge"]
@@ -22,26 +23,26 @@ MOST_CURVES = 6
 EXAMPLE_ROWS = 9
 
 
-def same_day_record(trained: TrainedSameDay, panel: Panel, layout: DailyLayout, seed: int) -> SameDayRecord:
+def same_day_record(trained: TrainedSameDay, panel: Panel, layout: DailyLayout, recipe: RateRecipe) -> SameDayRecord:
     final, test = trained.final, trained.test_rows
     causes = [place for place, term in enumerate(final.terms) if not term.per_size and term.cause in panel.causes]
     names = [final.terms[place].name for place in causes]
     inputs, percent = final.rows.inputs[:, causes], 100 * final.rows.rates
     raw = rows_as_sent(panel, [final.terms[place] for place in causes])
-    classic = trained.form == "none"
+    clipped = recipe.input_range is fenced_range
     value, lower, upper = trained.tested_model.estimate(test.inputs, 0.8)
-    baselines = _baselines(trained, seed)
+    baselines = _baselines(trained, recipe.svr.seed)
     shown = thinned(len(test.days))
     return SameDayRecord(
         **flow_record(final.learned, [final.terms[term].name for term in final.svr_terms]),
         inputs=_inputs(trained, panel, layout),
-        box_plots=box_plots(inputs if classic else raw.inputs, names, clipped=classic)[:MOST_BOX_PLOTS]
+        box_plots=box_plots(inputs if clipped else raw.inputs, names, clipped=clipped)[:MOST_BOX_PLOTS]
         + box_plots(100 * raw.rates[:, None], [layout.target]),
         correlations=correlations(np.column_stack([inputs, percent]), [*names, layout.target]),
         residuals=linear_residuals(inputs, percent),
         curves=_curves(final, panel),
         trend=trained.form,
-        trend_columns=[] if classic else [term.name for term in trained.model.terms],
+        trend_columns=[term.name for term in trained.model.terms] if trained.model.trend else [],
         svr_weight=trained.model.svr_weight,
         training_rows=len(trained.tested.rows.days),
         test_rows=len(test.days),

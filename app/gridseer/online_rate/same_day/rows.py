@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.cleaning import interpolate, moving_average
+from gridseer.cleaning import interpolate, iqr_fences, moving_average
 from gridseer.online_rate.daily.causes import usable_causes
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel
@@ -14,6 +14,7 @@ from gridseer.online_rate.same_day.estimator import Term, term_values
 MOST_ROWS = 4_000
 MOST_NAMED_DISTRICTS = 60
 SMOOTHING_DAYS = 3
+MOST_UNSIZED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,20 @@ class DayRows:
     rates: FloatArray
 
 
-def offered_terms(panel: Panel, group: str | None, classic: bool) -> list[Term]:
-    """The usable causes; by default also each count as a share of the fleet, and which district a row is for."""
+def causes_as_they_stand(panel: Panel, _group: str | None) -> list[Term]:
     causes = usable_causes(panel)[0]
     if all(cause.kind == "size" for cause in causes):
         return []
-    terms = [Term(cause, per_size=False) for cause in causes]
-    if classic:
-        return terms
+    return [Term(cause, per_size=False) for cause in causes]
+
+
+def causes_with_shares(panel: Panel, group: str | None) -> list[Term]:
+    """The usable causes, each count also as a share of the fleet, and which district a row is for."""
+    if not (terms := causes_as_they_stand(panel, group)):
+        return []
     size_on_offer = any(cause.kind == "size" for cause in panel.causes)
-    if size_on_offer and np.isnan(panel.sizes[~np.isnan(panel.rates)]).mean() < 0.5:
-        terms += [Term(cause, per_size=True) for cause in causes if cause.kind == "count"]
+    if size_on_offer and np.isnan(panel.sizes[~np.isnan(panel.rates)]).mean() < MOST_UNSIZED_SHARE:
+        terms += [Term(term.cause, per_size=True) for term in terms if term.cause.kind == "count"]
     if group and 1 < len(panel.names) <= MOST_NAMED_DISTRICTS:
         terms += [Term(Cause(group, "category", name), per_size=False) for name in panel.names]
     return terms
@@ -53,18 +57,39 @@ def rows_as_sent(panel: Panel, terms: list[Term], first_day: int = 0) -> DayRows
     return DayRows(days, inputs, panel.rates[days, series])
 
 
-def training_rows(panel: Panel, terms: list[Term], classic: bool) -> DayRows:
-    """The classic recipe interpolates and smooths. The default one interpolates only if complete rows are scarce."""
+def complete_rows(panel: Panel, terms: list[Term]) -> DayRows:
+    """The rows that have every input. Only where those are scarce are the others interpolated."""
     rows = rows_as_sent(panel, terms)
     complete = ~np.isnan(rows.inputs).any(axis=1)
-    if not classic and complete.sum() >= min(0.7 * len(rows.days), max(20, 3 * len(terms))):
+    if complete.sum() >= min(0.7 * len(rows.days), max(20, 3 * len(terms))):
         return DayRows(rows.days[complete], rows.inputs[complete], rows.rates[complete])
+    return _without_holes(rows_as_sent(_interpolated(panel), terms))
+
+
+def smoothed_rows(panel: Panel, terms: list[Term]) -> DayRows:
+    """Interpolate, then average each day with those just before it."""
+    filled = _interpolated(panel)
+    rates = np.where(np.isnan(panel.rates), np.nan, moving_average(interpolate(panel.rates), SMOOTHING_DAYS))
+    smoothed = replace(filled, values=moving_average(filled.values, SMOOTHING_DAYS), rates=rates)
+    return _without_holes(rows_as_sent(smoothed, terms))
+
+
+def whole_range(inputs: FloatArray) -> tuple[FloatArray, FloatArray]:
+    return inputs.min(axis=0), inputs.max(axis=0)
+
+
+def fenced_range(inputs: FloatArray) -> tuple[FloatArray, FloatArray]:
+    fences = iqr_fences(inputs)
+    return np.maximum(inputs.min(axis=0), fences.low), np.minimum(inputs.max(axis=0), fences.high)
+
+
+def _interpolated(panel: Panel) -> Panel:
     values = interpolate(panel.values.reshape(len(panel.values), -1)).reshape(panel.values.shape)
-    filled = replace(panel, values=values, sizes=interpolate(panel.sizes))
-    if classic:
-        rates = np.where(np.isnan(panel.rates), np.nan, moving_average(interpolate(panel.rates), SMOOTHING_DAYS))
-        filled = replace(filled, values=moving_average(values, SMOOTHING_DAYS), rates=rates)
-    rows = rows_as_sent(filled, terms)
+    return replace(panel, values=values, sizes=interpolate(panel.sizes))
+
+
+def _without_holes(rows: DayRows) -> DayRows:
+    """A district that never has a cause leaves nothing to interpolate from, and takes the others' mean."""
     known = ~np.isnan(rows.inputs)
     means = np.nansum(rows.inputs, axis=0) / np.maximum(known.sum(axis=0), 1)
     return replace(rows, inputs=np.where(known, rows.inputs, means))

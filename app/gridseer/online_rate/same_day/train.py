@@ -12,10 +12,11 @@ import numpy as np
 from gridseer.arrays import FloatArray
 from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.daily.panel import Panel
-from gridseer.online_rate.options import RateOptions
+from gridseer.online_rate.recipes import RateRecipe
 from gridseer.online_rate.same_day.estimator import SameDay, Trend
-from gridseer.online_rate.same_day.fit import Choice, Form, SameDayFit, fit_days, used
-from gridseer.online_rate.same_day.rows import DayRows, offered_terms, rows_as_sent
+from gridseer.online_rate.same_day.fit import Choice, SameDayFit, fit_days, used
+from gridseer.online_rate.same_day.forms import TrendForm
+from gridseer.online_rate.same_day.rows import DayRows, rows_as_sent
 
 TRAINING_SHARES = (0.5, 0.7)
 SVR_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -23,30 +24,30 @@ SVR_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 CLEARLY_BETTER = 0.9
 NEARLY_EXACT = 0.2
 ROUNDING_ERROR = 1e-6
+LEAST_COMPLETE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class TrainedSameDay:
     model: SameDay  # cut down to the terms it uses, the most telling first
     final: SameDayFit
-    form: Form
+    form: TrendForm
     tested: SameDayFit
     tested_model: SameDay
     test_rows: DayRows
 
 
 def train_same_day(
-    panel: Panel, group: str | None, options: RateOptions, progress: Callable[[float], None]
+    panel: Panel, group: str | None, recipe: RateRecipe, progress: Callable[[float], None]
 ) -> TrainedSameDay | None:
     """Return None if the table has no cause to estimate from."""
-    classic = options.recipe == "classic"
-    if not (all_terms := offered_terms(panel, group, classic)):
+    if not (all_terms := recipe.offer_terms(panel, group)):
         return None
     half, most = (int(panel.rated_days[int(share * len(panel.rated_days))]) for share in TRAINING_SHARES)
     fits = []
     for step, days in enumerate(panel.between(0, stop) for stop in (half, most, len(panel.rates))):
         progress(step / 3)
-        fits.append(fit_days(days, offered_terms(days, group, classic) or all_terms, options, quick=step == 0))
+        fits.append(fit_days(days, recipe.offer_terms(days, group) or all_terms, recipe, rehearsal=step == 0))
     early, tested, final = fits
     early_rows, test_rows = (
         rows_as_sent(panel.between(0, most), early.terms, half),
@@ -83,7 +84,7 @@ def _errors(fit: SameDayFit, choice: Choice, rows: DayRows) -> FloatArray:
     model = fit.model(choice)
     complete = ~np.isnan(rows.inputs[:, used(model)]).any(axis=1)
     errors = rows.rates - model.predict(rows.inputs)
-    return errors[complete] if complete.mean() >= 0.5 else errors
+    return errors[complete] if complete.mean() >= LEAST_COMPLETE_SHARE else errors
 
 
 def _calibrated(fit: SameDayFit, choice: Choice, errors: FloatArray, latest_days: Panel) -> SameDay:

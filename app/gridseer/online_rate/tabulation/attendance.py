@@ -8,10 +8,7 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.readings import Quality, Readings
 from gridseer.timeline.clock import Clock
 from gridseer.timeline.steps import infer_step_seconds
-from gridseer.timeline.units import (
-    DAY_SECONDS,
-    HOUR_SECONDS,
-)
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 FEWEST_SPACINGS = 3
 EARLY_SECONDS = 30  # a meter's clock may stamp midnight a little before it

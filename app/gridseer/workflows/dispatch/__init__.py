@@ -1,0 +1,1 @@
+"""From uploaded exports and rosters to the daily table and the work list."""
