@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from gridseer.cleaning import BoxPlot
 from gridseer.diagnostics import Correlations, Residuals
 from gridseer.flow.records import FlowRecord
+from gridseer.intervals import LevelCoverage
 
 
 class DroppedColumn(TypedDict):
@@ -60,13 +61,6 @@ class HeldOutDays(TypedDict):
     baselines: dict[str, list[float]]
 
 
-class RateCoverage(TypedDict):
-    """The share of held-out outcomes that fell inside the bounds for a level."""
-
-    level: float
-    covered: float
-
-
 class RateInput(TypedDict):
     """A column that an estimate needs, with its range or its categories in training, and a recent day's value."""
 
@@ -93,7 +87,7 @@ class SameDayRecord(FlowRecord):
     test_rows: int
     scores: list[RateScore]
     held_out: HeldOutDays
-    coverage: list[RateCoverage]
+    coverage: list[LevelCoverage]
 
 
 class HorizonScore(TypedDict):
@@ -144,7 +138,7 @@ class Backtest(TypedDict):
     error: float
     error_margin: float
     naive_errors: dict[str, float]
-    coverage: list[RateCoverage]
+    coverage: list[LevelCoverage]
     note: str  # says in words where the learned part has weight, and where it has none
     learned_features: list[str]  # what it uses, where it has any weight
     learned: FlowRecord | None  # null where the anchor left nothing to learn

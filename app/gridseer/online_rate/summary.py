@@ -13,6 +13,7 @@ from gridseer.online_rate.records import Backtest, DataRecord, DroppedColumn, Ra
 from gridseer.training import VersionFacts
 
 MOST_PLOTTED_DAYS = 1_000
+USUAL_LEVEL = 0.8
 
 
 def data_record(layout: DailyLayout, fleet: Fleet, dropped: list[Finding]) -> DataRecord:
@@ -38,7 +39,8 @@ def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, finding
     model, backtest, same_day = RateModel(payload), record["backtest"], record["same_day"]
     districts = record["district_backtest"]
     serves = [f"forecast of day {day}" for day in range(1, model.horizon_days + 1)]
-    serves += ["same-day estimate"] * bool(same_day)
+    if same_day:
+        serves.append("same-day estimate")
     serves += [f"district {name}" for name in record["data"]["districts"] if districts]
     metrics = {"days": record["data"]["days"], "forecast": _forecast_metrics(backtest)}
     learned = backtest["learned_features"]
@@ -68,7 +70,7 @@ def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, finding
 
 
 def _covered(record: Backtest | SameDayRecord) -> float:
-    return next(one["covered"] for one in record["coverage"] if one["level"] == 0.8)
+    return next(one["covered"] for one in record["coverage"] if one["level"] == USUAL_LEVEL)
 
 
 def _forecast_metrics(backtest: Backtest) -> dict[str, Any]:

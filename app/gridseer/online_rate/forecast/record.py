@@ -4,11 +4,12 @@ import numpy as np
 
 from gridseer.arrays import FloatArray
 from gridseer.flow.records import flow_record
+from gridseer.intervals import LevelCoverage
 from gridseer.online_rate.forecast.backtest import LEVELS, REMEMBERED_DAYS, Fitted, Walk
 from gridseer.online_rate.forecast.forecaster import NO_FALLBACK
 from gridseer.online_rate.forecast.judge import standard_error
 from gridseer.online_rate.forecast.recent import INGREDIENTS, NAIVE_METHODS
-from gridseer.online_rate.records import Backtest, DistrictScore, HorizonScore, PastForecast, RateCoverage
+from gridseer.online_rate.records import Backtest, DistrictScore, HorizonScore, PastForecast
 
 MOST_LISTED_FORECASTS = 2_800
 USUAL_LEVEL = LEVELS.index(0.8)
@@ -44,7 +45,9 @@ def backtest_record(walk: Walk, fitted: Fitted) -> Backtest:
         error=_mean(scored.errors),
         error_margin=standard_error(scored.errors[known], scored.recent.days[np.nonzero(known)[0]]),
         naive_errors=dict(zip(NAIVE_METHODS, map(_mean, scored.naive_errors), strict=True)),
-        coverage=[RateCoverage(level=level, covered=_mean(c)) for level, c in zip(LEVELS, scored.covered, strict=True)],
+        coverage=[
+            LevelCoverage(level=level, covered=_mean(c)) for level, c in zip(LEVELS, scored.covered, strict=True)
+        ],
         note=_note(fitted.forecaster.verdicts.learned_weights),
         learned_features=chosen if fitted.forecaster.correction else [],
         learned=flow_record(fitted.learned, fitted.names) if fitted.learned else None,

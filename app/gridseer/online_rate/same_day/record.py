@@ -7,11 +7,12 @@ from gridseer.cleaning import box_plots
 from gridseer.diagnostics import correlations, linear_residuals, plot_values, thinned
 from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.flow.records import flow_record
+from gridseer.intervals import LevelCoverage
 from gridseer.online_rate.daily.layout import DailyLayout
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.backtest import LEVELS
 from gridseer.online_rate.recipes import RateRecipe
-from gridseer.online_rate.records import Curves, HeldOutDays, RateCoverage, RateInput, RateScore, SameDayRecord
+from gridseer.online_rate.records import Curves, HeldOutDays, RateInput, RateScore, SameDayRecord
 from gridseer.online_rate.same_day.estimator import Term
 from gridseer.online_rate.same_day.fit import SameDayFit
 from gridseer.online_rate.same_day.rows import fenced_range, rows_as_sent
@@ -105,10 +106,10 @@ def _score(method: str, guess: FloatArray, actual: FloatArray) -> RateScore:
     )
 
 
-def _coverage(trained: TrainedSameDay, level: float) -> RateCoverage:
+def _coverage(trained: TrainedSameDay, level: float) -> LevelCoverage:
     test = trained.test_rows
     _, lower, upper = trained.tested_model.estimate(test.inputs, level)
-    return RateCoverage(
+    return LevelCoverage(
         level=level, covered=float(((lower - 1e-6 <= test.rates) & (test.rates <= upper + 1e-6)).mean())
     )
 
