@@ -54,14 +54,14 @@ def fill(
 
 
 def _fill(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
-    from gridseer.cli.fleet import fill_fleet
+    from gridseer.cli.fill_parts import fill_in_parts
 
     if is_for_reading(output) or format_of(output) == "xlsx":
         return _fill_at_once(file, options, output)
     if file.stat().st_size < FLEET_BYTES:
         with suppress(TooLarge):  # a small packed file can hold a fleet
             return _fill_at_once(file, options, output)
-    return fill_fleet(file, options, output)
+    return fill_in_parts(file, options, output)
 
 
 def _fill_at_once(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":

@@ -2,22 +2,15 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from markupsafe import Markup
 
-from gridseer.errors import InvalidInput, TooLarge
-from gridseer.gaps.evaluate import EvaluateOptions, MethodScore, evaluate_readings
-from gridseer.gaps.options import MeterOptions
+from gridseer.gaps.evaluate import MethodComparison, compare_on_own_gaps
 from gridseer.gaps.result import Fill, FilledSeries, Status
-from gridseer.readings import Readings
 from gridseer.reports.fill_plot import fill_plot
 from gridseer.workflows.filling.files import FilledFile
 
 CLOSE_LOOKS = 2
 LEAST_CONTEXT_STEPS = 48
-HIDDEN_SHARE = 0.1
-LONGEST_HIDDEN_GAP = 96
-LEAST_HIDDEN_GAPS = 10
 
 
 @dataclass(frozen=True)
@@ -28,19 +21,13 @@ class CloseLook:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    gap_steps: int
-    scores: list[MethodScore]  # the best first; none where the series has too few trusted readings
-
-
-@dataclass(frozen=True)
 class SeriesView:
     choices: dict[str, int]  # each series' label, and how many of its steps were filled
     label: str
     unit: str
     plot: Markup
     close_looks: list[CloseLook]
-    comparison: Comparison
+    comparison: MethodComparison
 
 
 def view_of(filled: FilledFile, wanted: str) -> SeriesView:
@@ -51,7 +38,9 @@ def view_of(filled: FilledFile, wanted: str) -> SeriesView:
     series = by_label[label]
     gaps = sorted(series.fills, key=lambda gap: -gap["count"])
     looks = [_close_look(series, gap) for gap in gaps[:CLOSE_LOOKS] if len(series.values) > 4 * LEAST_CONTEXT_STEPS]
-    return SeriesView(choices, label, series.unit, fill_plot(series), looks, _compare(series, gaps, filled.options))
+    return SeriesView(
+        choices, label, series.unit, fill_plot(series), looks, compare_on_own_gaps(series, filled.options)
+    )
 
 
 def _close_look(series: FilledSeries, gap: Fill) -> CloseLook:
@@ -59,19 +48,3 @@ def _close_look(series: FilledSeries, gap: Fill) -> CloseLook:
     context = max(LEAST_CONTEXT_STEPS, steps)
     start = str(series.timestamps[first].astype("datetime64[m]")).replace("T", " ")
     return CloseLook(start, steps, fill_plot(series, slice(max(first - context, 0), first + steps + context)))
-
-
-def _compare(series: FilledSeries, gaps: list[Fill], options: MeterOptions) -> Comparison:
-    """Hide gaps as long as the one in which a typical fill lies, where the readings allow enough of them."""
-    measured = series.status == Status.MEASURED
-    lengths = [gap["count"] for gap in gaps] or [1]
-    room = int(HIDDEN_SHARE * measured.sum()) // LEAST_HIDDEN_GAPS
-    gap_steps = max(1, min(int(np.median(np.repeat(lengths, lengths))), room, LONGEST_HIDDEN_GAP))
-    values = np.where(measured, series.values, np.nan)
-    readings = Readings(series.meter_id, series.timestamps, values, series.utc_offset_seconds, unit=series.unit)
-    meter = options.model_dump(include=set(MeterOptions.model_fields))
-    try:
-        scores = evaluate_readings(readings, EvaluateOptions(**meter, shares=[HIDDEN_SHARE], gap_steps=gap_steps))
-    except (InvalidInput, TooLarge):
-        return Comparison(gap_steps, [])
-    return Comparison(gap_steps, sorted(scores["scores"], key=lambda score: score["rmse"]))

@@ -1,5 +1,7 @@
 """Turn a repair into the caller's answer: the period asked for, each step's status, and the findings."""
 
+from calendar import SUNDAY
+
 import numpy as np
 import pandas as pd
 
@@ -85,7 +87,7 @@ def _cautions(grid: MeterGrid, repair: Repair, options: FillOptions) -> CodeArra
         gaps = Runs.of(is_filled)
         hours = gaps.where(gaps.lengths * axis.step.seconds == HOUR_SECONDS)
         starts = pd.DatetimeIndex(axis.instants[hours.starts].astype("datetime64[s]"))
-        at_night = (starts.day_of_week == 6) & starts.hour.isin([1, 2]) & (starts.minute == 0)
+        at_night = (starts.day_of_week == SUNDAY) & starts.hour.isin([1, 2]) & (starts.minute == 0)
         flags[hours.where(at_night & starts.month.isin([3, 9, 10])).members] = Flag.POSSIBLE_CLOCK_CHANGE
     flags[is_filled & ~np.logical_or.accumulate(~np.isnan(grid.values))] = Flag.BEFORE_FIRST_READING
     flags[repair.provisional] = Flag.PROVISIONAL

@@ -1,7 +1,7 @@
 """Compare the methods on a caller's own meter, by hiding readings whose true values are known."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Annotated, get_args
 
@@ -10,14 +10,16 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from gridseer.arrays import BoolArray, FloatArray
-from gridseer.errors import InvalidInput
+from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import EVENTS
+from gridseer.gaps.batch import Batch, BatchMeter, NamedMeters, Ungridded, reference_names, refuse_if_all_failed
 from gridseer.gaps.fill import check_kind, days_of, fill_grid, trusted_load
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps
 from gridseer.gaps.methods.local_fits import fixed_lowess
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions, MethodName
 from gridseer.gaps.repair.registers import screen_register
+from gridseer.gaps.result import FilledSeries, Status
 from gridseer.readings import Quality, Readings
 from gridseer.timeline.runs import Runs
 
@@ -25,6 +27,8 @@ MAX_EVALUATED_STEPS = 9000  # three months of quarter-hours
 FEWEST_READINGS = 30
 FIXED_SPANS = (0.1, 0.2, 0.3, 0.4, 0.5)
 CURVE_POINTS = 100
+# For a comparison on gaps like a filled series' own.
+HIDDEN_SHARE, LONGEST_HIDDEN_GAP, FEWEST_HIDDEN_GAPS = 0.1, 96, 10
 
 
 class EvaluateOptions(MeterOptions):
@@ -76,6 +80,50 @@ class Evaluation(TypedDict):
     findings: list[Finding]
 
 
+@dataclass(frozen=True)
+class MethodComparison:
+    gap_steps: int
+    scores: list[MethodScore]  # the best first; none where the series has too few trusted readings
+
+
+def compare_on_own_gaps(series: FilledSeries, options: MeterOptions) -> MethodComparison:
+    """Hide gaps as long as the one in which a typical fill lies, where the readings allow enough of them."""
+    measured = series.status == Status.MEASURED
+    lengths = [gap["count"] for gap in series.fills] or [1]
+    room = int(HIDDEN_SHARE * measured.sum()) // FEWEST_HIDDEN_GAPS
+    gap_steps = max(1, min(int(np.median(np.repeat(lengths, lengths))), room, LONGEST_HIDDEN_GAP))
+    values = np.where(measured, series.values, np.nan)
+    readings = Readings(series.meter_id, series.timestamps, values, series.utc_offset_seconds, unit=series.unit)
+    meter = options.model_dump(include=set(MeterOptions.model_fields))
+    try:
+        scores = evaluate_readings(readings, EvaluateOptions(**meter, shares=[HIDDEN_SHARE], gap_steps=gap_steps))
+    except (InvalidInput, TooLarge):
+        return MethodComparison(gap_steps, [])
+    return MethodComparison(gap_steps, sorted(scores["scores"], key=lambda score: score["rmse"]))
+
+
+def evaluate_batch(batch: Batch, options: EvaluateOptions) -> list[Evaluation]:
+    """As with a fill, a series that can't be judged gets a finding, unless that is true of all."""
+    named = NamedMeters(batch)
+    outcomes = [_outcome(meter, named, options) if isinstance(meter, BatchMeter) else meter for meter in batch]
+    refuse_if_all_failed(outcomes)
+    return [
+        Evaluation(meter_id=one.meter_id, best_method=None, scores=[], cumulative=[], findings=one.reasons)
+        if isinstance(one, Ungridded)
+        else one
+        for one in outcomes
+    ]
+
+
+def _outcome(meter: BatchMeter, named: NamedMeters, options: EvaluateOptions) -> Evaluation | Ungridded:
+    names = reference_names(meter, options.reference_meters)
+    own = options.model_copy(update={"reference_meters": names})
+    try:
+        return evaluate_grid(meter.grid, own, named.grids(names, meter))
+    except GridseerError as error:
+        return Ungridded(meter.meter_id, error)
+
+
 def evaluate_readings(readings: Readings, options: EvaluateOptions) -> Evaluation:
     """Raises InvalidInput where the meter has too few trusted readings to hide any."""
     return evaluate_grid(grid_from_stamps(readings, options), options)
@@ -83,7 +131,7 @@ def evaluate_readings(readings: Readings, options: EvaluateOptions) -> Evaluatio
 
 def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequence[MeterGrid] = ()) -> Evaluation:
     if wrong_kind := check_kind(whole, options):
-        raise InvalidInput(wrong_kind["message"], wrong_kind["code"])
+        raise InvalidInput(wrong_kind["message"], wrong_kind["code"], fields=["kind"])
     grid, findings = _trusted_stretch(whole, options)
     load = trusted_load(grid, options)
     mean_load = float(np.abs(load[~np.isnan(load)]).sum() / max((~np.isnan(load)).sum(), 1)) or 1.0

@@ -1,5 +1,7 @@
 """Generated meter readings for the demo, the manual and the tests. No real meter is behind them."""
 
+from calendar import SATURDAY
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,7 @@ def example_readings(seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     stamps = pd.date_range("2026-01-05", periods=DAYS * PER_DAY, freq="30min")
     hours = np.arange(len(stamps)) % PER_DAY * 24 / PER_DAY
-    working = weekdays(stamps.to_numpy()) < 5
+    working = weekdays(stamps.to_numpy()) < SATURDAY
     loads = {
         "home": 0.12 + 0.25 * _bump(hours, np.where(working, 7.5, 9.5), 1.2) + 0.55 * _bump(hours, 19, 2.2),
         "office": 2.0 + np.where(working, 7.0, 0.6) * _bump(hours, 13, 4.0),

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gridseer.arrays import FloatArray
-from gridseer.errors import GridseerError
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import assemble
-from gridseer.gaps.grid import MeterGrid, grid_from_stamps, no_readings
+from gridseer.gaps.grid import MeterGrid, grid_from_stamps
 from gridseer.gaps.methods.days import Days
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterOptions
 from gridseer.gaps.repair.base import Repair
@@ -26,23 +25,14 @@ FEWEST_SHARED_STEPS = 48
 
 def fill_readings(readings: Readings, options: FillOptions, references: Sequence[Readings] = ()) -> FilledSeries:
     """Faults in the data become findings. Only stamps that make no grid raise InvalidInput or TooLarge."""
-    usable = []
-    for reference in references:
-        try:
-            usable.append(grid_from_stamps(reference, options, options.period))
-        except GridseerError:
-            continue  # that meter's own result says why, and `fill_grid` reports that it was not used
-    return fill_grid(grid_from_stamps(readings, options, options.period), options, usable)
+    grid, *others = (grid_from_stamps(one, options, options.period) for one in (readings, *references))
+    return fill_grid(grid, options, others)
 
 
 def fill_grid(
-    grid: MeterGrid,
-    options: FillOptions,
-    references: Sequence[MeterGrid] = (),
-    register: Readings | None = None,
-    explain: bool = False,
+    grid: MeterGrid, options: FillOptions, references: Sequence[MeterGrid] = (), explain: bool = False
 ) -> FilledSeries:
-    """Fill a gridded series. `register` holds dial readings that an interval series' fills must add up to."""
+    """Fill a gridded series."""
     if wrong_kind := check_kind(grid, options):
         return assemble(grid, _no_repair(grid, wrong_kind, options), options, [])
     days = days_of(grid.axis, options)
@@ -50,36 +40,8 @@ def fill_grid(
     if options.kind == "register":
         repair = fill_register(grid, days, loads, options, explain)
     else:
-        repair = fill_intervals(grid, days, loads, DialTotals.of(register, grid.axis), options, explain)
+        repair = fill_intervals(grid, days, loads, DialTotals.of(grid.register, grid.axis), options, explain)
     return assemble(grid, repair, options, findings)
-
-
-def unfilled(readings: Readings, error: GridseerError) -> FilledSeries:
-    """An empty series that says why, so that one bad meter doesn't fail the others."""
-    no_values, no_codes = np.empty(0), np.empty(0, np.uint8)
-    return FilledSeries(
-        meter_id=readings.meter_id,
-        channel=readings.channel,
-        unit=readings.unit,
-        step=None,
-        timestamps=np.empty(0, "datetime64[s]"),
-        utc_offset_seconds=None,
-        values=no_values,
-        lower=no_values,
-        upper=no_values,
-        original=no_values,
-        status=no_codes,
-        method=no_codes,
-        finding=no_codes,
-        provisional=np.empty(0, bool),
-        consumption=None,
-        findings=[*readings.findings, Finding(code=error.code, message=error.detail)],
-    )
-
-
-def silent_meter(meter_id: str, error: GridseerError | None = None) -> FilledSeries:
-    """The answer for a meter that was expected and gave nothing to work with."""
-    return unfilled(Readings(meter_id, np.empty(0, "datetime64[s]"), np.empty(0)), error or no_readings(meter_id))
 
 
 def check_kind(grid: MeterGrid, options: MeterOptions) -> Finding | None:

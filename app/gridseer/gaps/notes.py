@@ -45,6 +45,17 @@ MESSAGES = {
     Flag.IMPLAUSIBLE_LAST_READING: "The last reading, {value} after {before}, is implausible and stays provisional "
     "until a later one bears it out." + _NO_ANCHOR,
 }
+# The request fields that each message tells the caller to set.
+FIELDS = {
+    Flag.SPIKE: ["replace_suspect"],
+    Flag.STUCK_VALUE: ["replace_suspect"],
+    Flag.ZERO_RUN: ["replace_suspect"],
+    Flag.NEGATIVE_VALUE: ["replace_suspect"],
+    Flag.SOURCE_SUSPECT: ["replace_suspect"],
+    Flag.GAP_TOO_LONG: ["max_gap"],
+    Flag.BEFORE_FIRST_READING: ["period"],
+    Flag.POSSIBLE_CLOCK_CHANGE: ["timezone"],
+}
 
 
 def flag_findings(flags: CodeArray, values: FloatArray, axis: Axis, shown: slice) -> list[Finding]:
@@ -56,9 +67,11 @@ def flag_findings(flags: CodeArray, values: FloatArray, axis: Axis, shown: slice
         runs = runs.where((marked[runs.ends - 1] >= shown.start) & (marked[runs.starts] < shown.stop))
         for at, count in zip(marked[runs.starts[:MAX_FINDINGS_PER_CODE]], runs.lengths, strict=False):
             before = values[known[max(np.searchsorted(known, at) - 1, 0)]] if known.size else np.nan
-            steps = f"{count:,} step{'s' * int(count > 1)}"
+            steps = "1 step" if count == 1 else f"{count:,} steps"
             message = MESSAGES[flag].format(value=f"{values[at]:.10g}", before=f"{before:.10g}", steps=steps)
             findings.append(Finding(code=FINDING_NAMES[flag], message=message, at=axis.iso(at)))
+            if flag in FIELDS:
+                findings[-1]["fields"] = FIELDS[flag]
         if (more := len(runs.starts) - MAX_FINDINGS_PER_CODE) > 0:
             findings.append(Finding(code=FINDING_NAMES[flag], message=f"There are {more:,} more of this kind."))
     return findings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import time, timedelta, timezone
 from enum import IntEnum
-from typing import NotRequired
+from typing import NotRequired, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -153,6 +153,29 @@ class FilledSeries:
     findings: list[Finding]
     blends: list[Blend] = field(default_factory=list)
     searches: list[PointSearch] = field(default_factory=list)
+
+    @classmethod
+    def empty(cls, meter_id: str, channel: str, unit: str, findings: list[Finding]) -> Self:
+        """A series with no steps. The last of its findings says why."""
+        no_values, no_codes = np.empty(0), np.empty(0, np.uint8)
+        return cls(
+            meter_id=meter_id,
+            channel=channel,
+            unit=unit,
+            step=None,
+            timestamps=np.empty(0, "datetime64[s]"),
+            utc_offset_seconds=None,
+            values=no_values,
+            lower=no_values,
+            upper=no_values,
+            original=no_values,
+            status=no_codes,
+            method=no_codes,
+            finding=no_codes,
+            provisional=np.empty(0, bool),
+            consumption=None,
+            findings=findings,
+        )
 
     @property
     def shares(self) -> Shares:

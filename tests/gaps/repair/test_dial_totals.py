@@ -14,7 +14,7 @@ MIDNIGHTS = dial(LOAD)[::DAY]
 
 def fill_to_dial(values, midnights=MIDNIGHTS, start=MONDAY, **settings):
     options = FillOptions(kind="interval", **settings)
-    return fill_grid(grid_from_stamps(readings(values), options), options, register=readings(midnights, start, "D"))
+    return fill_grid(grid_from_stamps(readings(values, register=readings(midnights, start, "D")), options), options)
 
 
 def daily(values):

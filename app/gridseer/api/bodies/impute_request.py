@@ -1,5 +1,6 @@
 """The bodies of the gap-fill routes, and how their series become grids."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field, StrictFloat, model_validator
 
 from gridseer.arrays import FloatArray
 from gridseer.errors import InvalidInput
+from gridseer.gaps.batch import BatchMeter
 from gridseer.gaps.evaluate import EvaluateOptions
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps, grid_from_start, no_readings
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions
@@ -66,7 +68,10 @@ class Series(Options):
         description="Replaces the request's `reference_meters` for this series.",
     )
 
-    def grid(self, options: MeterOptions, period: Period | None) -> MeterGrid:
+    def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
+        return BatchMeter(self._grid(options, period), self.reference_meters)
+
+    def _grid(self, options: MeterOptions, period: Period | None) -> MeterGrid:
         self._check_shape()
         values, step = np.array(self.values, float), None if self.step is None else Step.parse(self.step)
         quality = None if self.quality is None else np.array([QUALITIES[mark] for mark in self.quality], np.uint8)
@@ -104,7 +109,10 @@ class SeriesToFill(Series):
         description="For `interval`: readings of the same meter's dial. Fills between two add up to their difference.",
     )
 
-    def dial(self) -> Readings | None:
+    def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
+        return BatchMeter(replace(self._grid(options, period), register=self._dial()), self.reference_meters)
+
+    def _dial(self) -> Readings | None:
         if not self.register_readings:
             return None
         stamps, values = [r.timestamp for r in self.register_readings], [r.value for r in self.register_readings]

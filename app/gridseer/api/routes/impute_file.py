@@ -11,7 +11,7 @@ from gridseer.api.routing import json_answer, make_router
 from gridseer.findings import Finding
 from gridseer.tables.write import MEDIA_TYPES, FileFormat, format_for
 from gridseer.training import Options
-from gridseer.workflows.filling.files import FileFillOptions, fill_file
+from gridseer.workflows.filling.files import FileFillOptions, fill_summary, filled_bytes
 from gridseer.workflows.filling.table import FillSummary
 
 FINDINGS_HEADER = "Gridseer-Findings"
@@ -66,15 +66,15 @@ def file_answer(content: bytes, file_format: FileFormat, name: str, findings: Se
 @router.post("/v1/impute/file", response_class=Response, responses={200: FILE_ANSWER})
 def impute_file(upload: Annotated[MeterUpload, File()], request: Request) -> Response:
     """Fill the gaps in a meter export, and return a row for each step of each meter and channel."""
-    filled = fill_file(upload.file.file, upload)
     file_format = format_for(request.headers.get("accept"))
-    return file_answer(filled.to_bytes(file_format), file_format, "filled", filled.summary["findings"])
+    content, findings = filled_bytes(upload.file.file, upload.options(), file_format)
+    return file_answer(content, file_format, "filled", findings)
 
 
 @router.post("/v1/impute/file/summary", response_model=FillSummary)
 def summarise_impute_file(upload: Annotated[MeterUpload, File()]) -> Response:
     """Fill a meter export, and return the counts and findings instead of the table."""
-    return json_answer(fill_file(upload.file.file, upload).summary)
+    return json_answer(fill_summary(upload.file.file, upload.options()))
 
 
 def _as_header(findings: Sequence[Finding]) -> str:

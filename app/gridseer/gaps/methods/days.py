@@ -1,5 +1,6 @@
 """A series folded into a table of days by times of day, on the meter's own clock."""
 
+from calendar import SATURDAY
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -8,10 +9,7 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray, IntArray, TimeArray
 from gridseer.gaps.options import MeterOptions
 from gridseer.timeline.calendars import day_types, weekdays
-from gridseer.timeline.units import (
-    DAY_SECONDS,
-    YEAR_SECONDS,
-)
+from gridseer.timeline.units import DAY_SECONDS, YEAR_SECONDS
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Days:
         """Rows with the same number are like days: the same weekday, both holidays, or both make-up workdays."""
         if self.step_seconds > DAY_SECONDS:
             return self.weekday
-        return np.where(self.holiday, -1, np.where(self.working & (self.weekday > 4), -2, self.weekday))
+        return np.where(self.holiday, -1, np.where(self.working & (self.weekday >= SATURDAY), -2, self.weekday))
 
     def fold(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the sum and the number of the known values in each cell."""

@@ -22,6 +22,7 @@ MOVES = np.array([(-1, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (1, 0
 MAX_STEPS = 10
 SETTLED = 0.01  # a move that lowers the error by less than this share is not repeated
 JUDGES = 200  # measured neighbours that judge a candidate; with fewer, a noisy load's choice follows the noise
+FEWEST_TO_JUDGE = 3
 BIAS_PENALTY = 30  # misses on one side add up on a bill, and robust fits leave out a household's real peaks
 LONGEST_CURVED_GAP = 8  # leaving single points out says nothing of how a parabola fares over a longer gap
 LEAST_WEIGHT = 0.05  # of the best candidate's; lesser ones are dropped
@@ -65,14 +66,14 @@ class TunedLowess:
         """Return the search for each of these missing points, with values multiplied by `unit`."""
         search = self._search(self.load, at)
         predictions = self._try(self.load, at, search.candidates, np.isfinite(search.errors))
-        rung, robust, order = np.unravel_index(search.candidates, SHAPE)
+        width, robust, order = np.unravel_index(search.candidates, SHAPE)
         weights = search.weights
         return [
             PointSearch(
                 index=int(index),
                 steps=[
                     SearchStep(
-                        window=min(int(WINDOWS[rung[step, point]]), len(self.known)),
+                        window=min(int(WINDOWS[width[step, point]]), len(self.known)),
                         order=int(order[step, point]),
                         robust=bool(robust[step, point]),
                         error=float(search.errors[step, point] * unit),
@@ -87,7 +88,7 @@ class TunedLowess:
 
     def _judge(self) -> FloatArray:
         """Return each candidate's root mean squared error on the left-out points around each judge, plus bias."""
-        if len(self.known) < 3:
+        if len(self.known) < FEWEST_TO_JUDGE:
             return np.ones((np.prod(SHAPE), len(self.judges)))
         at = self.known[self.judges]
         misses = np.vstack([self._fits(self.load, self.known, at, window, leave_out=True) for window in WINDOWS])
@@ -104,10 +105,10 @@ class TunedLowess:
 
     def _try(self, load: FloatArray, at: IntArray, candidates: IntArray, needed: BoolArray) -> FloatArray:
         known, fits = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), 2 * ORDERS, len(at)))
-        rungs = np.where(needed, candidates // (2 * ORDERS), -1)
-        for rung, window in enumerate(WINDOWS.tolist()):
-            points = np.flatnonzero((rungs == rung).any(axis=0))
-            fits[rung][:, points] = self._fits(load, known, at[points], window, leave_out=False)
+        widths = np.where(needed, candidates // (2 * ORDERS), -1)
+        for width, window in enumerate(WINDOWS.tolist()):
+            points = np.flatnonzero((widths == width).any(axis=0))
+            fits[width][:, points] = self._fits(load, known, at[points], window, leave_out=False)
         return np.take_along_axis(fits.reshape(len(self.errors), len(at)), candidates, axis=0)
 
     def _fits(self, load: FloatArray, known: IntArray, at: IntArray, window: int, leave_out: bool) -> FloatArray:

@@ -31,7 +31,7 @@ class Meter:
         """
         days, row = self.days, self.days.cell // self.days.per_day
         rows = maximum_filter1d(np.bincount(row, needed, len(days.weekday)), 2 * MARGIN_DAYS + 1) > 0
-        if rows.mean() > 0.5:
+        if 2 * rows.sum() > len(rows):
             return self, np.arange(len(needed))
         kept = np.flatnonzero(rows[row])
         cell = days.cell[kept] - np.cumsum(~rows)[row[kept]] * days.per_day

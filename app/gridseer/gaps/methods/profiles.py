@@ -112,10 +112,10 @@ def idle_steps(load: FloatArray, days: Days) -> BoolArray:
     active, counts = days.fold(np.abs(np.sign(load)))
     for rows in (days.working, ~days.working, np.ones_like(days.working)):
         tables = np.stack([active, counts]) * rows[:, None]
-        moved, seen = uniform_filter1d(tables, IDLE_WINDOW_DAYS, axis=1, mode="constant") * IDLE_WINDOW_DAYS
+        moved, seen = np.rint(uniform_filter1d(tables, IDLE_WINDOW_DAYS, axis=1, mode="constant") * IDLE_WINDOW_DAYS)
         # Deep in a long outage there is no day nearby, so the whole history speaks.
-        moved, seen = np.where(seen > IDLE_EVIDENCE - 0.5, [moved, seen], tables.sum(axis=1, keepdims=True))
-        idle |= days.unfold(((moved < 0.5) & (seen > IDLE_EVIDENCE - 0.5) & rows[:, None]).astype(float)) > 0
+        moved, seen = np.where(seen >= IDLE_EVIDENCE, [moved, seen], tables.sum(axis=1, keepdims=True))
+        idle |= days.unfold(((moved == 0) & (seen >= IDLE_EVIDENCE) & rows[:, None]).astype(float)) > 0
     gaps = Runs.of(np.isnan(load))
     # A short gap between two active readings is no night, whatever other days did.
     beside = np.nan_to_num(np.r_[0, load, 0])

@@ -10,11 +10,22 @@ from gridseer.gaps.result import CodeArray, Flag
 from gridseer.gaps.screen.suspects import ABSURD
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
-MAX_DROPS = 2000
-LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5
-OUTLIER_LEAP = 4
-FEWEST_RATES = 5
-STILL_READINGS, STILL_DIAL_RISE = 20, 100
+# Readings are no register when this many fall, and those are these shares of the changes and of the readings.
+FEWEST_DROPS, DROPS_AMONG_CHANGES, DROPS_AMONG_READINGS, MAX_DROPS = 4, 0.25, 0.05, 2000
+FEWEST_DAILY_RESETS = 3
+RETURNED_SHARE = 0.9  # of a drop, which a rise must make up to undo it
+LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5  # in readings
+OUTLIER_RATIO = 4  # a rate this many times the next lower one is not the meter's peak
+SPARE_STEPS = 3  # at the peak rate, allowed beyond the time that passed
+FEWEST_RATES, FEWEST_RATES_FOR_PACE = 5, 2
+THIN_EVIDENCE_MARGIN = 3  # with fewer than FEWEST_RATES
+SMALL_DROP_SHARE = 1e-4  # of the reading
+# A dial that has stood still for this many readings may rise by this share of itself, or by this many units.
+STILL_READINGS, STILL_DIAL_SHARE, STILL_DIAL_RISE = 20, 0.05, 100
+SURGE_RATIO = 3  # times the plausible advance
+JUMP_EXTRA_STEPS, JUMP_EXTRA_DAYS = 9, 30  # beyond a surge: steps of plausible advance, and days of mean use
+LAST_RISE_RATIO = 12  # a last reading has no later one to bear it out
+IDLE_ROLLOVER_SHARE = 0.01  # of the capacity, which a dial with no known pace may advance as it wraps
 
 
 @dataclass(frozen=True)
@@ -42,32 +53,35 @@ class Pace:
         rates = rates[~(falls[:-2] | falls[1:-1] | falls[2:])]
         moving = np.sort(rates[rates > 0])
         top = moving[-min(3 + falls.sum() + len(moving) // 100, (len(moving) + 1) // 2 + 1) :]
-        peak = float(top[:-1][top[1:] > OUTLIER_LEAP * top[:-1]].min(initial=moving.max(initial=0)))
+        peak = float(top[:-1][top[1:] > OUTLIER_RATIO * top[:-1]].min(initial=moving.max(initial=0)))
         total, count = float(moving[moving <= peak].sum()), int((moving <= peak).sum())
         return cls(peak, total / max(len(rates), 1), total / max(count, 1), DAY_SECONDS / step_seconds, count)
 
     def allowed(self, steps: IntArray) -> FloatArray:
         """The most that it could plausibly advance."""
-        return self.peak * (3.0 + steps) * (1 if self.evidence >= FEWEST_RATES else 3)
+        return self.peak * (SPARE_STEPS + steps) * (1 if self.evidence >= FEWEST_RATES else THIN_EVIDENCE_MARGIN)
 
     def small_drop(self, reading: float) -> float:
-        return min(max(2 * self.peak, self.mean * self.steps_per_day, 1e-4 * abs(reading)), abs(reading) / 2)
+        a_days_use = self.mean * self.steps_per_day
+        return min(max(2 * self.peak, a_days_use, SMALL_DROP_SHARE * abs(reading)), abs(reading) / 2)
 
 
 def runs_both_ways(dial: FloatArray) -> bool:
     """Whether supposed register readings fall too often to be a dial with faults."""
     dial = dial[(dial != 0) & (np.abs(dial) < ABSURD)]
     rises, drops = int((np.diff(dial) > 0).sum()), int((np.diff(dial) < 0).sum())
-    return drops > MAX_DROPS or (drops >= 4 and drops > 0.25 * (rises + drops) and drops > 0.05 * len(dial))
+    falls_often = drops > DROPS_AMONG_CHANGES * (rises + drops) and drops > DROPS_AMONG_READINGS * len(dial)
+    return drops > MAX_DROPS or (drops >= FEWEST_DROPS and falls_often)
 
 
 def resets_daily(seconds: IntArray, dial: FloatArray) -> bool:
-    """Whether it is a count of the day so far, as inverters keep. Unlike after a passing zero, it doesn't leap back."""
+    """Whether it is a count of the day so far, as inverters keep. Unlike after a passing zero, it doesn't return."""
     changes = np.diff(dial.clip(-ABSURD, ABSURD))
     resets = np.flatnonzero((changes < 0) & (dial[1:] < dial[:-1] / 2))
-    if len(resets) < 3 or abs(np.median(np.diff(seconds[resets])) - DAY_SECONDS) > HOUR_SECONDS:
+    if len(resets) < FEWEST_DAILY_RESETS or abs(np.median(np.diff(seconds[resets])) - DAY_SECONDS) > HOUR_SECONDS:
         return False
-    return bool(2 * (changes > -0.9 * np.median(changes[resets])).sum() < len(resets))
+    returns = changes > -RETURNED_SHARE * np.median(changes[resets])
+    return bool(returns.sum() < len(resets) / 2)
 
 
 def audit_register(times: IntArray, dial: FloatArray, step_seconds: int) -> Audit:
@@ -79,7 +93,7 @@ def audit_register(times: IntArray, dial: FloatArray, step_seconds: int) -> Audi
     rest = np.flatnonzero(flags == Flag.NONE)
     scan = _Scan(times[rest], dial[rest], pace)
     scan.explain_drops()
-    scan.explain_leaps()
+    scan.explain_rises()
     flags[rest] = scan.flags
     trusted = rest[scan.trusted]
     wraps_at = np.where(flags[trusted[1:]] == Flag.REGISTER_ROLLOVER, _capacity(dial[trusted[:-1]]), np.inf)
@@ -95,7 +109,7 @@ def _passing_zeros(times: IntArray, dial: FloatArray, sound: BoolArray, pace: Pa
         return others
     following = np.searchsorted(others, zeros)
     before, after = others.take(following - 1, mode="clip"), others.take(following, mode="clip")
-    too_far = dial[after] > 3 * pace.allowed(times[after] - times[zeros])
+    too_far = dial[after] > SURGE_RATIO * pace.allowed(times[after] - times[zeros])
     return zeros[np.where(following == 0, too_far & (pace.evidence > 0), dial[after] >= dial[before] / 2)]
 
 
@@ -118,26 +132,30 @@ class _Scan:
                 if earlier.size and self.dial[at] < self.dial[earlier[-1]]:
                     self._explain_drop(int(earlier[-1]), at)
 
-    def explain_leaps(self) -> None:
+    def explain_rises(self) -> None:
         """Flag rises that no load explains and that the dial never takes back."""
         at, pace = np.flatnonzero(self.trusted), self.pace
         rises, allowed = np.diff(self.dial[at]), pace.allowed(np.diff(self.times[at]))
-        if pace.evidence < 2:
+        has_pace = pace.evidence >= FEWEST_RATES_FOR_PACE
+        if not has_pace:
             if len(at) < STILL_READINGS:
                 return
-            # A dial that has stood still shows no pace, so only its own size can put a leap in question.
-            pace, allowed = replace(pace, mean=0.0), np.maximum(self.dial[at[:-1]] / 20, STILL_DIAL_RISE)
+            # A dial that has stood still shows no pace, so only its own size can put a steep rise in question.
+            pace, allowed = replace(pace, mean=0.0), np.maximum(STILL_DIAL_SHARE * self.dial[at[:-1]], STILL_DIAL_RISE)
         steep = np.r_[False, rises > allowed, False]
         lone = steep[1:-1] & ~steep[:-2] & ~steep[2:]
         # A logger that froze catches up on all the time it stood still.
         moved = np.maximum.accumulate(np.where(np.r_[True, rises != 0], self.times[at], self.times[0]))[:-1]
-        a_month_more = pace.mean * (30 * pace.steps_per_day + 3 * (self.times[at[1:]] - moved))
+        still_steps = self.times[at[1:]] - moved
+        beyond_a_month = rises > pace.mean * (JUMP_EXTRA_DAYS * pace.steps_per_day + SURGE_RATIO * still_steps)
         # No load keeps to its peak through a long outage, so there the margin above it is narrower.
-        one_step = allowed if pace.evidence < 2 else pace.allowed(np.array(1))
-        is_surge = (lone & (rises > 3 * allowed)) | (~steep[1:-1] & (rises > 3 * one_step) & (rises > a_month_more))
-        self.flags[at[1:][is_surge]] = Flag.REGISTER_SURGE
-        self.flags[at[1:][lone & (rises > 3 * allowed + 9 * one_step) & (rises > a_month_more)]] = Flag.REGISTER_JUMP
-        if len(rises) > 1 and (lone[-1] or rises[-1] > 12 * max(allowed[-1], rises[-2])):
+        one_step = pace.allowed(np.array(1)) if has_pace else allowed
+        surges_alone = lone & (rises > SURGE_RATIO * allowed)
+        surges_in_outage = ~steep[1:-1] & (rises > SURGE_RATIO * one_step) & beyond_a_month
+        jumps = lone & (rises > SURGE_RATIO * allowed + JUMP_EXTRA_STEPS * one_step) & beyond_a_month
+        self.flags[at[1:][surges_alone | surges_in_outage]] = Flag.REGISTER_SURGE
+        self.flags[at[1:][jumps]] = Flag.REGISTER_JUMP
+        if len(rises) > 1 and (lone[-1] or rises[-1] > LAST_RISE_RATIO * max(allowed[-1], rises[-2])):
             self._distrust(at[-1:], Flag.IMPLAUSIBLE_LAST_READING)
 
     def _earlier(self, at: int) -> IntArray:
@@ -168,16 +186,16 @@ class _Scan:
         high, low, size = self.dial[before], self.dial[at], len(self.dial)
         is_small = high - low <= self.pace.small_drop(high)
         back = self._end_of_dip(high, at, is_small)
-        leaps_back = back < size and self.dial[back] - self.dial[back - 1] > (high - low) / 2
-        if is_small or leaps_back:
+        returns_at_once = back < size and self.dial[back] - self.dial[back - 1] > (high - low) / 2
+        if is_small or returns_at_once:
             self._distrust(np.arange(at, back), Flag.REGISTER_BACKWARD_STEP if is_small else Flag.REGISTER_SPIKE)
         elif self._is_rollover(before, at):
             self.flags[at], self.dial_start = Flag.REGISTER_ROLLOVER, at
         elif at + 1 < size and self.dial[at + 1] < low and self._is_rollover(before, at + 1):
             self._distrust(np.array([at]), Flag.REGISTER_SPIKE)
-        elif (leap := self._leap_taken_back(at)).size:
-            self._distrust(leap[1:], Flag.REGISTER_SPIKE)
-            if self.dial[leap[0]] > low:
+        elif (risen := self._rise_taken_back(at)).size:
+            self._distrust(risen[1:], Flag.REGISTER_SPIKE)
+            if self.dial[risen[0]] > low:
                 self.flags[at], self.dial_start = Flag.REGISTER_ROLLOVER, at
         elif at == size - 1:
             self._distrust(np.array([at]), Flag.IMPLAUSIBLE_LAST_READING)
@@ -196,24 +214,26 @@ class _Scan:
                 return len(self.dial)
         return at + int(over.argmax()) if over.any() else len(self.dial)
 
-    def _leap_taken_back(self, at: int) -> IntArray:
-        """Return the readings from the one before a leap, if the dial now goes on from it, as after a spell in Wh."""
+    def _rise_taken_back(self, at: int) -> IntArray:
+        """Return the readings from the one before a steep rise, if the dial now goes on from that one."""
         earlier = self.dial_start + np.flatnonzero(self.trusted[self.dial_start : at])
         dial, times, reading = self.dial[earlier], self.times[earlier], self.dial[at]
         rises = np.diff(dial)
         if not rises.size:
             return earlier[:0]
-        foot = int(rises.argmax())
-        goes_on = 0 <= reading - dial[foot] <= self.pace.allowed(self.times[at] - times[foot])
-        is_leap = rises[foot] > max(self.pace.allowed(times[foot + 1] - times[foot]), (dial[-1] - dial[foot]) / 2)
-        return earlier[foot:] if is_leap and (goes_on or self._is_rollover(earlier[foot], at)) else earlier[:0]
+        base = int(rises.argmax())
+        goes_on = 0 <= reading - dial[base] <= self.pace.allowed(self.times[at] - times[base])
+        is_steep = rises[base] > max(self.pace.allowed(times[base + 1] - times[base]), (dial[-1] - dial[base]) / 2)
+        return earlier[base:] if is_steep and (goes_on or self._is_rollover(earlier[base], at)) else earlier[:0]
 
     def _is_rollover(self, before: int, at: int) -> bool:
         high, low, pace = self.dial[before], self.dial[at], self.pace
         capacity, steps = float(_capacity(high)), self.times[at] - self.times[before]
         # Over a long outage the peak rate would excuse any exchange, so the mean rate bounds it too.
-        plausible = min(float(pace.allowed(steps)), float(pace.allowed(np.array(1))) + 3 * pace.mean * steps)
-        return bool(low >= 0 and low + capacity - high <= min(plausible or capacity / 100, capacity / 2))
+        plausible = min(float(pace.allowed(steps)), float(pace.allowed(np.array(1))) + SURGE_RATIO * pace.mean * steps)
+        return bool(
+            low >= 0 and low + capacity - high <= min(plausible or IDLE_ROLLOVER_SHARE * capacity, capacity / 2)
+        )
 
     def _distrust(self, at: IntArray, flag: Flag) -> None:
         self.flags[at], self.trusted[at] = flag, False

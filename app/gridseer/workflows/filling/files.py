@@ -1,7 +1,7 @@
 """Fill the gaps of a meter file. Needs no server and no database."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from gridseer.columns.cells import shown
 from gridseer.errors import InvalidInput, TooLarge
-from gridseer.gaps.fill import fill_readings, silent_meter, unfilled
+from gridseer.findings import Finding
+from gridseer.gaps.batch import fill_batch, place
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.read import read_meters
@@ -55,37 +56,24 @@ def fill_file(source: IO[bytes], options: FileFillOptions) -> FilledFile:
     file = read_meters(source, options, options.kind, options.timezone)
     check_effort(sum(steps_in(one, options) for one in file.readings), MAX_FILE_STEPS, "steps")
     check_effort(len(file.readings), MAX_FILE_SERIES, "series")
-    present = {one.meter_id for one in file.readings}
-    check_references(present, options)
-    references = [one for one in file.readings if one.meter_id in options.reference_meters]
-    if len(file.readings) == 1:  # with no other meter to answer for, a refusal says more than an empty table
-        series = [fill_readings(file.readings[0], options)]
-    else:
-        series = list(fill_each(file.readings, references, options))
-    series += map(silent_meter, silent_meters(present, options))
+    check_references({one.meter_id for one in file.readings}, options)
+    series = fill_batch([place(one, options) for one in file.readings], options)
     summary = add_summaries([findings_summary(file.findings), *map(summary_of, series)])
     return FilledFile(series, summary, options)
 
 
-def fill_each(
-    readings: Iterable[Readings], references: Sequence[Readings], options: FileFillOptions
-) -> Iterator[FilledSeries]:
-    """Fill each series; one that can't be filled gets a finding and doesn't fail the others."""
-    for one in readings:
-        others = [other for other in references if other.meter_id != one.meter_id]
-        try:
-            yield fill_readings(one, options, [other for other in others if other.channel == one.channel] or others)
-        except (InvalidInput, TooLarge) as error:
-            yield unfilled(one, error)
+def filled_bytes(source: IO[bytes], options: FileFillOptions, file_format: FileFormat) -> tuple[bytes, list[Finding]]:
+    filled = fill_file(source, options)
+    return filled.to_bytes(file_format), filled.summary["findings"]
+
+
+def fill_summary(source: IO[bytes], options: FileFillOptions) -> FillSummary:
+    return fill_file(source, options).summary
 
 
 def write_result(series: Iterable[FilledSeries], options: FileFillOptions, target: IO[bytes]) -> None:
     for number, table in enumerate(result_tables(series, options.kind)):
         write_csv(table, target, header=number == 0)
-
-
-def silent_meters(present: set[str], options: FileFillOptions) -> list[str]:
-    return [meter for meter in dict.fromkeys(options.meters) if meter not in present]
 
 
 def check_references(present: set[str], options: FileFillOptions) -> None:

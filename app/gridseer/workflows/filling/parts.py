@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,7 +11,7 @@ import orjson
 import pyarrow as pa
 
 from gridseer.findings import Finding
-from gridseer.gaps.fill import silent_meter
+from gridseer.gaps.batch import fill_each, place, silent_meters
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.read import Limits, stream_meters
@@ -20,8 +19,6 @@ from gridseer.training import Progress
 from gridseer.workflows.filling.files import (
     check_effort,
     check_references,
-    fill_each,
-    silent_meters,
     steps_in,
     write_result,
 )
@@ -61,7 +58,6 @@ class _Part:
 
     fill: list[Readings] = field(default_factory=list)
     reference: list[Readings] = field(default_factory=list)
-    silent: list[Readings] = field(default_factory=list)
 
 
 def split_fleet(
@@ -92,9 +88,11 @@ def split_fleet(
                 _write_part(paths[-1], _Part(readings))
                 progress("splitting", 0.9)
     check_references(present, options)
-    silent = [Readings(meter, np.zeros(0, "M8[s]"), np.zeros(0)) for meter in silent_meters(present, options)]
-    for path in paths if references else paths[-1:] if silent else ():
-        _write_part(path, _Part(_read_part(path).fill, references, silent if path == paths[-1] else []))
+    silent = [Readings(one.meter_id, np.zeros(0, "M8[s]"), np.zeros(0)) for one in silent_meters(present, options)]
+    for path in paths:
+        added = silent if path == paths[-1] else []
+        if references or added:
+            _write_part(path, _Part(_read_part(path).fill + added, references))
     progress("splitting", 1.0)
     return paths, findings
 
@@ -105,10 +103,10 @@ def fill_part(part: Path, output: Path, options: FileFillOptions, progress: Prog
     summaries: list[FillSummary] = []
 
     def filled() -> Iterator[FilledSeries]:
-        silent = (silent_meter(one.meter_id) for one in held.silent)
-        for series in chain(fill_each(held.fill, held.reference, options), silent):
+        meters, references = ([place(one, options) for one in readings] for readings in (held.fill, held.reference))
+        for series in fill_each(meters, options, references):
             summaries.append(summary_of(series))
-            progress("filling", len(summaries) / (len(held.fill) + len(held.silent)))
+            progress("filling", len(summaries) / len(meters))
             yield series
 
     with output.open("wb") as target:

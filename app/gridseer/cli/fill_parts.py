@@ -16,7 +16,7 @@ from gridseer.workflows.filling.table import FillSummary, add_summaries, finding
 READING_SHARE = 0.2  # of the progress bar
 
 
-def fill_fleet(file: Path, options: FileFillOptions, output: Path | None) -> FillSummary:
+def fill_in_parts(file: Path, options: FileFillOptions, output: Path | None) -> FillSummary:
     # Beside the output, since the system's temporary folder is often in memory.
     with tempfile.TemporaryDirectory(prefix=".gridseer-", dir=output and output.parent) as folder:
         with progress_bar("reading") as progress:
