@@ -69,9 +69,9 @@ class Series(Options):
     )
 
     def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
-        return BatchMeter(self._grid(options, period), self.reference_meters)
+        return BatchMeter(self.grid(options, period), self.reference_meters)
 
-    def _grid(self, options: MeterOptions, period: Period | None) -> MeterGrid:
+    def grid(self, options: MeterOptions, period: Period | None) -> MeterGrid:
         self._check_shape()
         values, step = np.array(self.values, float), None if self.step is None else Step.parse(self.step)
         quality = None if self.quality is None else np.array([QUALITIES[mark] for mark in self.quality], np.uint8)
@@ -110,7 +110,7 @@ class SeriesToFill(Series):
     )
 
     def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
-        return BatchMeter(replace(self._grid(options, period), register=self._dial()), self.reference_meters)
+        return BatchMeter(replace(self.grid(options, period), register=self._dial()), self.reference_meters)
 
     def _dial(self) -> Readings | None:
         if not self.register_readings:
