@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.cbook import boxplot_stats
 from numpy.testing import assert_allclose, assert_array_equal
@@ -27,13 +26,15 @@ def test_fences_clip_outliers_but_never_flatten_a_rare_event():
     assert [box["clipped"] for box in box_plots(values, "abc", clipped=True)] == [True, False]
 
 
-def test_interpolation_agrees_with_pandas(holed):
-    days = np.cumsum(np.random.default_rng(1).integers(1, 4, 80)).astype(float)
-    assert_allclose(interpolate(holed, days), pd.DataFrame(holed, days).interpolate("index", limit_direction="both"))
+def test_interpolation_agrees_with_numpy(holed):
+    rows = np.arange(len(holed))
+    for column, filled in zip(holed.T, interpolate(holed).T, strict=True):
+        assert_allclose(filled, np.interp(rows, rows[~np.isnan(column)], column[~np.isnan(column)]))
 
 
 def test_moving_average_looks_back_only(holed):
-    assert_allclose(moving_average(holed, 3), pd.DataFrame(holed).rolling(3, min_periods=1).mean())
+    windows = [np.ma.masked_invalid(holed[max(row - 2, 0) : row + 1]) for row in range(len(holed))]
+    assert_allclose(moving_average(holed, 3), [window.mean(axis=0).filled(np.nan) for window in windows])
 
 
 def test_sums_are_found_with_their_parts():

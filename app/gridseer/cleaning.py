@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import pandas as pd
 from scipy.optimize import nnls
 from typing_extensions import TypedDict
 
@@ -13,6 +13,9 @@ from gridseer.arrays import FloatArray
 WHISKER = 1.5
 MAX_PLOTTED_OUTLIERS = 40
 MAX_COLUMNS_SEARCHED_FOR_SUMS = 200
+LEAST_KNOWN_SHARE = 0.8  # of a column that is a sum or a part of one
+FEWEST_ADDENDS = 2
+SPARE_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -74,29 +77,21 @@ def _box_plot(name: str, column: FloatArray, clipped: bool) -> BoxPlot:
     )
 
 
-def interpolate(values: FloatArray, positions: FloatArray | None = None) -> FloatArray:
-    """Fill each column's gaps with straight lines over rising `positions`, and its ends with the nearest value."""
-    at = np.arange(len(values), dtype=float) if positions is None else positions
-    filled = values.copy()
-    for column in filled.T:
-        missing = np.isnan(column)
-        if not missing.all():
-            column[missing] = np.interp(at[missing], at[~missing], column[~missing])
-    return filled
+def interpolate(values: FloatArray) -> FloatArray:
+    """Fill each column's gaps with straight lines, and its ends with the nearest value."""
+    return pd.DataFrame(values).interpolate(limit_direction="both").to_numpy(copy=True)
 
 
 def moving_average(values: FloatArray, window: int) -> FloatArray:
     """Average each row with the `window - 1` before it. A centred window would show a model its future."""
-    padded = np.concatenate([np.full((window - 1, *values.shape[1:]), np.nan), values])
-    windows = sliding_window_view(padded, window, axis=0)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(windows, axis=-1) / (~np.isnan(windows)).sum(axis=-1))
+    columns = pd.DataFrame(values.reshape(len(values), -1))
+    return columns.rolling(window, min_periods=1).mean().to_numpy(copy=True).reshape(values.shape)
 
 
 def sum_columns(values: FloatArray) -> dict[int, list[int]]:
     """Map each column that is the sum of two or more others to those others. Only counts and sizes can be parts."""
     known = ~np.isnan(values)
-    usable = (known.mean(axis=0) >= 0.8) & ~(values < 0).any(axis=0) & (values > 0).any(axis=0)
+    usable = (known.mean(axis=0) >= LEAST_KNOWN_SHARE) & ~(values < 0).any(axis=0) & (values > 0).any(axis=0)
     candidates = np.flatnonzero(usable)[:MAX_COLUMNS_SEARCHED_FOR_SUMS]
     complete = values[known[:, candidates].all(axis=1)]
     complete = complete[:: max(1, len(complete) // 500)]
@@ -110,10 +105,10 @@ def sum_columns(values: FloatArray) -> dict[int, list[int]]:
 
 def _parts_of(values: FloatArray, total: int, others: list[int]) -> list[int]:
     # With as many unknowns as rows, some sum would fit by chance.
-    if not 2 <= len(others) < len(values) - 2 or not values[:, total].any():
+    if not FEWEST_ADDENDS <= len(others) < len(values) - SPARE_ROWS or not values[:, total].any():
         return []
     unit = values[:, total].max()
     weights, _ = nnls(values[:, others] / unit, values[:, total] / unit, maxiter=50 * len(others))
-    parts = [other for other, weight in zip(others, weights, strict=True) if weight > 0.5]
+    parts = [other for other, weight in zip(others, weights, strict=True) if round(weight)]
     adds_up = np.allclose(values[:, parts].sum(axis=1), values[:, total], rtol=1e-6, atol=1e-9 * unit)
-    return parts if adds_up and len(parts) >= 2 else []
+    return parts if adds_up and len(parts) >= FEWEST_ADDENDS else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -13,6 +13,7 @@ Task = Literal["project-cost", "online-rate"]
 Selector = Literal["rfe", "bits_forest", "none"]
 Tuner = Literal["bayes", "de"]
 Progress = Callable[[str, float], None]  # a stage's name, and the share of the whole job that is done
+KeepTotals = Annotated[bool, Field(description="Keep the rows and districts that seem to add up others.")]
 
 
 class Options(BaseModel):
@@ -29,6 +30,7 @@ class TrainingOptions(Options):
     tuner: Tuner | None = Field(None, description="How the SVR is tuned. Each job has its own default.")
     features: list[str] | None = Field(None, max_length=2000, description="Use only these columns as inputs.")
     exclude: list[str] = Field([], max_length=2000, description="Never use these columns as inputs.")
+    keep_totals: KeepTotals = False
     seed: int = Field(0, ge=0, lt=2**31, description="The same table, options and seed give the same model.")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from functools import lru_cache
 from typing import Literal
@@ -32,6 +33,8 @@ _DIGITS = {
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 _PUNCTUATION = str.maketrans({"−": "-", "’": "'", "\u200b": None, "\ufeff": None, "\0": None})
 _MAX_NUMBER_CHARACTERS = 400
+_MAX_CACHED_CHARACTERS = 100
+_MAX_SHOWN_CHARACTERS = 60
 
 
 def tidy(text: str) -> str:
@@ -44,12 +47,17 @@ def tidy(text: str) -> str:
 
 def column_key(name: str) -> str:
     """What two spellings of a name share: " Online Rate" and "online_rate" both give "online_rate"."""
-    return _short_key(name) if len(name) < 100 else _short_key.__wrapped__(name)
+    return _short_key(name) if len(name) < _MAX_CACHED_CHARACTERS else _short_key.__wrapped__(name)
 
 
 @lru_cache(maxsize=4096)
 def _short_key(name: str) -> str:
     return "_".join(tidy(name).casefold().replace("_", " ").split())
+
+
+def identifier_key(name: str) -> str:
+    """What spellings of an id share that differ only in case or width: "ab1" and "ＡＢ１" both give "ab1"."""
+    return tidy(name).casefold()
 
 
 def is_missing(cell: object) -> bool:
@@ -62,7 +70,7 @@ def is_missing(cell: object) -> bool:
 def shown(cell: object) -> str:
     """A cell as a message quotes it."""
     text = repr(cell)
-    return text if len(text) <= 60 else text[:57] + "..."
+    return text if len(text) <= _MAX_SHOWN_CHARACTERS else text[: _MAX_SHOWN_CHARACTERS - 3] + "..."
 
 
 def number_readings(text: str) -> tuple[float | None, float | None, str]:
@@ -72,7 +80,7 @@ def number_readings(text: str) -> tuple[float | None, float | None, str]:
     if not found:
         boolean = _BOOLEANS.get(text.casefold())
         return boolean, boolean, ""
-    signs = found["lead"] + found["inner"] + found["trail"] + "-" * bracketed
+    signs = found["lead"] + found["inner"] + found["trail"] + ("-" if bracketed else "")
     if len(signs) > 1:
         return None, None, ""
 
@@ -94,7 +102,7 @@ def to_number(cell: object, decimal: DecimalMark | None = None) -> float:
     if cell is None:
         return math.nan
     if isinstance(cell, int | float):
-        if abs(cell) > 1.79e308:
+        if abs(cell) > sys.float_info.max:
             raise ValueError("the number is too large")
         return float(cell)
     if not isinstance(cell, str):

@@ -13,6 +13,7 @@ from gridseer.columns.cells import DecimalMark, is_missing, number_readings, sho
 # With one reading only: three digits after a point could also be thousands.
 _PLAIN = r"^-?(?:\d{1,15}|(?:0?|\d{4,15})\.\d{3}|\d{0,15}\.(?:\d\d?|\d{4,20}))$"
 _LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
+_MOST_CELLS_READ_SINGLY = 64
 
 
 @dataclass
@@ -71,7 +72,9 @@ class NumberColumn:
         values, others = self.values(mark), self.values("," if mark == "." else ".")
         if self.stray:
             return self.stray[0], f"{shown(self.cells[self.stray[0]])} is not a number. Correct or empty the cell."
-        for at in np.flatnonzero(np.isnan(values) & ~np.isnan(others))[:1].tolist():
+        has_other_mark = np.isnan(values) & ~np.isnan(others)
+        if has_other_mark.any():
+            at = int(has_other_mark.argmax())
             return at, f"{shown(self.cells[at])} doesn't have the decimal mark '{mark}'. Use one mark throughout."
         signs = [sign for sign in self.signs if sign]
         if len(signs) > 1:
@@ -85,7 +88,7 @@ class NumberColumn:
 
 def read_numbers(cells: Sequence[object]) -> NumberColumn:
     column = NumberColumn(cells, np.full(len(cells), np.nan), np.full(len(cells), np.nan))
-    for at in _read_plain(column) if len(cells) > 64 else range(len(cells)):
+    for at in _read_plain(column) if len(cells) > _MOST_CELLS_READ_SINGLY else range(len(cells)):
         readings = _readings(cells[at])
         if readings is None:
             continue

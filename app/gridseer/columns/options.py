@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gridseer.columns.cells import DecimalMark
-from gridseer.training import Options
+from gridseer.training import KeepTotals, Options
 
 ColumnName = Annotated[str, Field(max_length=500)]
 Encoding = Literal[
@@ -25,6 +25,7 @@ class CellOptions(Options):
         max_length=2000,
         description="Columns to keep as categories even if they look like numbers or dates.",
     )
+    keep_totals: KeepTotals = False
 
 
 class ReadOptions(CellOptions):

@@ -16,6 +16,7 @@ RawRows = Sequence[Mapping[str, object]]
 T = TypeVar("T")
 
 _PLAIN = frozenset({float, int, bool, type(None)})
+_MOST_NAMES_LISTED = 12
 
 
 def number_matrix(rows: RawRows, names: Sequence[str]) -> FloatArray:
@@ -71,7 +72,9 @@ def near_names(name: str, present: Iterable[str]) -> str:
     near = get_close_matches(column_key(name[:100]), by_key)
     if near:
         return f" The nearest names are {', '.join(shown(by_key[key]) for key in near)}."
-    listed = ", ".join(map(shown, list(by_key.values())[:12])) + (", ..." if len(by_key) > 12 else "")
+    listed = ", ".join(map(shown, list(by_key.values())[:_MOST_NAMES_LISTED]))
+    if len(by_key) > _MOST_NAMES_LISTED:
+        listed += ", ..."
     return f" The columns are {listed}." if listed else ""
 
 
@@ -87,7 +90,7 @@ def plain_numbers(cells: Sequence[object]) -> FloatArray | None:
 
 
 def _plain_matrix(rows: RawRows, names: Sequence[str]) -> FloatArray | None:
-    if len(names) < 2:  # itemgetter gives tuples only from two names up
+    if len(names) <= 1:  # itemgetter gives tuples only from two names up
         return None
     try:
         numbers = plain_numbers(list(chain.from_iterable(map(itemgetter(*names), rows))))

@@ -25,6 +25,7 @@ MAX_CELLS = 10_000_000
 AMBIGUOUS = {"ambiguous_number": "decimal", "ambiguous_date": "day_first"}
 
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")  # as numbers, these would lose their zeros or their last digits
+_SMALLEST_IDENTIFIER = 1e15
 _WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\W\d][\w/]{0,5}")
 _MAX_LEVELS_WITH_UNIT = 15  # "220kV" is a category, but a column of lengths in "km" is not
 
@@ -106,7 +107,7 @@ def _text_keys(options: CellOptions, names: list[str]) -> set[str]:
 
 def _short_numbers(cells: Sequence[object]) -> FloatArray | None:
     numbers = plain_numbers(cells)
-    if numbers is not None and (numbers >= 1e15).any() and _has_identifiers(cells):
+    if numbers is not None and (numbers >= _SMALLEST_IDENTIFIER).any() and _has_identifiers(cells):
         return None
     return numbers
 

@@ -67,7 +67,7 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
 
 def _read(table: Table, options: RateOptions) -> tuple[DailyLayout, Fleet]:
     layout, findings = find_layout(table, options)
-    fleet = read_fleet(table, layout)
+    fleet = read_fleet(table, layout, options.keep_totals)
     if shortfall := _shortfall(fleet.whole, options):
         raise shortfall
     rates = (fleet.districts if layout.group and fleet.districts else fleet.whole).rates

@@ -21,6 +21,7 @@ from gridseer.tables.delimited import too_many_cells
 from gridseer.tables.grid import CellGrid, empty_file
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
+_NARROW_TABLE_COLUMNS = 2
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:[.,]\d{1,20})?", re.ASCII)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]{5,}|hh:mm(?::ss)?"
@@ -170,7 +171,7 @@ class _Sample:
         if (
             row - 1 in candidates
             and self._names_every_column(row - 1)
-            and (self.width > 2 or _is_units(self.rows[row]))
+            and (self.width > _NARROW_TABLE_COLUMNS or _is_units(self.rows[row]))
         ):
             # Words in just one column of numbers are a bad cell in the first record, and no second header.
             return row - 1, row if _is_units(self.rows[row]) or len(self._wordy_columns(row)) > 1 else row - 1

@@ -12,6 +12,7 @@ from gridseer.columns.cells import tidy
 from gridseer.columns.numbers import read_numbers
 from gridseer.columns.options import DEFAULT_READ_OPTIONS, ReadOptions
 from gridseer.columns.table import Table
+from gridseer.columns.totals import FEWEST_PARTS, is_total_label, mentions_total, total_rows, totals_left_out
 from gridseer.columns.typed import AMBIGUOUS, check_size, table_from_columns
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
@@ -19,14 +20,10 @@ from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import empty_file
 from gridseer.tables.header import Content, Header, content_of, find_header, records_of, text_of
 
-TOTAL_LABEL = re.compile(
-    r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|totaux|sum|summe|somme|soma|suma|gesamt(?:summe)?"
-    r"|合 ?计|总 ?计|小 ?计|汇总)(?: ?\(.*\))? ?:?",
-    re.IGNORECASE,
-)
-_GROUP_TOTAL_LABEL = re.compile(rf".{{1,100}} {TOTAL_LABEL.pattern}", re.IGNORECASE)
 _AVERAGE_LABEL = re.compile(r"(?:average|mean|平均值?) ?:?", re.IGNORECASE)
 _MAX_COLUMNS_SUMMED = 15
+_MOST_ROWS_LISTED = 8
+_WIDE_TABLE_COLUMNS = 3  # in a narrower table, a row with one cell may well be a record
 _NOTE = re.compile(r"# |\*|[-=_`]{3}|(?:notes?|sources?|注|备注|说明) ?:", re.IGNORECASE)
 
 
@@ -39,6 +36,8 @@ def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -
     check_size(*records.shape)
     rows = dict(zip(records.index.tolist(), records.to_numpy().tolist(), strict=True))
     skipped = _drop_other_rows(rows, header)
+    if not options.keep_totals:
+        skipped += _drop_totals(rows)
     if not rows:
         raise empty_file()
     written = {
@@ -56,28 +55,32 @@ def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -
 
 
 def _drop_other_rows(rows: dict[int, list[object]], header: Header) -> list[Finding]:
-    """Remove the rows that are no records, and say which they were."""
+    """Remove the empty rows, the notes and the repeats of the header, and say which they were."""
     dropped: dict[str, list[int]] = {}
-    last = next((number for number, cells in reversed(rows.items()) if len(cells) - cells.count("") > 1), 0)
-    width, empty = sum(map(bool, header.written)), 0
+    last_record = next((number for number, cells in reversed(rows.items()) if len(cells) - cells.count("") > 1), 0)
+    is_wide, last_empty = sum(map(bool, header.written)) >= _WIDE_TABLE_COLUMNS, 0
     for number, cells in list(rows.items()):
-        filled = [cell for cell in cells if not isinstance(cell, str) or cell.strip(" \t\xa0\x1a")]
+        filled = _filled(cells)
         if not filled:
-            empty = number
-        elif what := _other_row(cells, filled, header, below_table=width > 2 and empty > last > 0):
+            last_empty = number
+        elif what := _other_row(cells, filled, header, below_table=is_wide and last_empty > last_record > 0):
             dropped.setdefault(what, []).append(number)
         else:
             continue
         del rows[number]
-    if _ends_with_summary(list(rows.values())):
-        dropped.setdefault("a total", []).append(rows.popitem()[0])
     return [skipped_rows(numbers, what) for what, numbers in dropped.items()]
 
 
 def skipped_rows(numbers: Sequence[int], what: str) -> Finding:
-    listed = ", ".join(map(str, numbers[:8])) + (f" and {len(numbers) - 8:,} more" if len(numbers) > 8 else "")
-    message = f"Left out as {what}: row{'s' * (len(numbers) > 1)} {listed} of the file."
-    return Finding(code="rows_skipped", message=message)
+    listed = ", ".join(map(str, numbers[:_MOST_ROWS_LISTED]))
+    if len(numbers) > _MOST_ROWS_LISTED:
+        listed += f" and {len(numbers) - _MOST_ROWS_LISTED:,} more"
+    noun = "rows" if len(numbers) > 1 else "row"
+    return Finding(code="rows_skipped", message=f"Left out as {what}: {noun} {listed} of the file.")
+
+
+def _filled(cells: list[object]) -> list[object]:
+    return [cell for cell in cells if not isinstance(cell, str) or cell.strip(" \t\xa0\x1a")]
 
 
 def _other_row(cells: list[object], filled: list[object], header: Header, below_table: bool) -> str:
@@ -86,33 +89,41 @@ def _other_row(cells: list[object], filled: list[object], header: Header, below_
         return "a note"
     if first in header.written and list(map(text_of, cells)) == header.written:
         return "a repeat of the header"
-    # A spreadsheet's subtotal reads "North Total", and leaves empty the columns that it doesn't sum.
-    labels = [TOTAL_LABEL, _GROUP_TOTAL_LABEL] if 2 * len(filled) <= len(cells) + 1 else [TOTAL_LABEL]
-    labelled = any(isinstance(cell, str) and label.fullmatch(cell.strip()) for cell in filled[:2] for label in labels)
-    # A record may well have "Total" as its scope, but it has other words or a date beside that.
-    if labelled and sum(content_of(cell) in (Content.TEXT, Content.STAMP) for cell in filled) == 1:
-        return "a total"
     return ""
 
 
-def _ends_with_summary(rows: list[list[object]]) -> bool:
-    """Whether the last row is the only one labelled as an average, or holds the sums of the rows above."""
-    if len(rows) < 5:
-        return False
-    if _AVERAGE_LABEL.fullmatch(text_of(rows[-1][0])) and all(row[0] != rows[-1][0] for row in rows[:-1]):
-        return True
-    places = [at for at, cell in enumerate(rows[-1]) if content_of(cell) == Content.NUMBER][:_MAX_COLUMNS_SUMMED]
-    columns = (read_numbers([row[at] for row in rows]) for at in places)
-    sums = [_is_sum(column.values(column.mark or ".")) for column in columns]
-    # Rates and years are not summed, and two exact sums are no accident.
-    return sum(sums) >= 2 or 2 * sum(sums) > len(sums)
+def _drop_totals(rows: dict[int, list[object]]) -> list[Finding]:
+    numbers, records = list(rows), list(rows.values())
+    if not records:
+        return []
+    totals = total_rows(_amounts(records), lambda at: any(map(mentions_total, records[at])))
+    totals |= np.array([_is_labelled_total(cells) for cells in records])
+    totals[-1] |= _ends_with_average(records)
+    dropped = [numbers[at] for at in np.flatnonzero(totals)]
+    for number in dropped:
+        del rows[number]
+    return [totals_left_out("rows_skipped", skipped_rows(dropped, "a total")["message"])] if dropped else []
 
 
-def _is_sum(values: FloatArray) -> bool:
-    above = np.nan_to_num(values[:-1])
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(
-            np.count_nonzero(above) > 3
-            and np.abs(above).max() < abs(values[-1])
-            and np.isclose(above.sum(), values[-1], rtol=1e-4, atol=0)
-        )
+def _amounts(records: list[list[object]]) -> FloatArray:
+    """The first columns of numbers, as the first, middle and last rows show them."""
+    samples = (records[0], records[len(records) // 2], records[-1])
+    places = sorted({at for cells in samples for at, cell in enumerate(cells) if content_of(cell) == Content.NUMBER})
+    columns = (read_numbers([cells[at] for cells in records]) for at in places[:_MAX_COLUMNS_SUMMED])
+    return np.array([column.values(column.mark or ".") for column in columns]).reshape(-1, len(records)).T
+
+
+def _is_labelled_total(cells: list[object]) -> bool:
+    """Whether the row has nothing but such a label and figures, which needn't be sums of what the file shows."""
+    filled = _filled(cells)
+    # A spreadsheet's subtotal reads "North Total", and leaves empty the columns that it doesn't sum.
+    half_empty = 2 * len(filled) <= len(cells) + 1
+    labelled = any(isinstance(cell, str) and is_total_label(cell, after_a_name=half_empty) for cell in filled[:2])
+    # A record may well have "Total" as its scope, but it has other words or a date beside that.
+    return labelled and sum(content_of(cell) in (Content.TEXT, Content.STAMP) for cell in filled) == 1
+
+
+def _ends_with_average(records: list[list[object]]) -> bool:
+    *above, last = records
+    is_labelled = _AVERAGE_LABEL.fullmatch(text_of(last[0])) is not None
+    return is_labelled and len(above) > FEWEST_PARTS and all(cells[0] != last[0] for cells in above)

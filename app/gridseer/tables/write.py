@@ -30,6 +30,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]*%?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # semicolons and tabs too, since some spreadsheets split on them
 _BATCH_ROWS = 100_000
+_SMALLEST_WITH_EXPONENT = 1e9
 
 
 def format_for(accept: str | None) -> FileFormat:
@@ -89,7 +90,7 @@ def _csv_column(column: pd.Series) -> pa.Array:
 def _csv_numbers(numbers: np.ndarray) -> pa.Array:
     texts = pa.array(numbers, from_pandas=True).cast(pa.string())
     # Long whole numbers are often identifiers, and would be written with an exponent.
-    long = (np.abs(numbers) >= 1e9) & (np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))
+    long = (np.abs(numbers) >= _SMALLEST_WITH_EXPONENT) & (np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))
     if not long.any():
         return texts
     return pc.if_else(long, pa.array(np.where(long, numbers, 0).astype(np.int64)).cast(pa.string()), texts)

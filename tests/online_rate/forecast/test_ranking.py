@@ -61,8 +61,9 @@ def test_the_fleet_is_its_districts_weighed_by_size():
     assert values(answer["forecasts"]) == pytest.approx(online.mean() / 6_000, abs=0.002)
 
 
-def test_total_rows_are_not_counted_as_a_district():
-    total = FLEET[FLEET["district"] == "fair"].assign(district="Total", expected=6_000)
+@pytest.mark.parametrize("name", ["Total", "Gesamt", "Totaal", "汇总", "Whole network"])
+def test_total_rows_are_not_counted_as_a_district(name):
+    total = FLEET[FLEET["district"] == "fair"].assign(district=name, expected=6_000)
     assert {**forecast(pd.concat([FLEET, total])), "findings": []} == forecast()
 
 

@@ -13,8 +13,8 @@ def total(label, *parts):
     return pd.DataFrame([{"project": label, "cost": round(sum(part.cost.sum() for part in parts), 2)}])
 
 
-def read(*parts):
-    return projects_of(pd.concat(parts, ignore_index=True))
+def read(*parts, **options):
+    return projects_of(pd.concat(parts, ignore_index=True), **options)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ def read(*parts):
     [
         [TABLE, total("Total", TABLE)],
         [TABLE, total(None, TABLE)],
+        [NORTH, total("Northern lines", NORTH), SOUTH, LONE],
         [total("All lines", TABLE), TABLE],
         [NORTH, total("North Total", NORTH), SOUTH, total("南区小计", SOUTH), LONE, total("Subtotal: isles", LONE)],
         [NORTH, total("North sum", NORTH), SOUTH, total("South sum", SOUTH), total("Total", NORTH, SOUTH), LONE],
@@ -35,9 +36,10 @@ def test_totals_are_not_learned_as_projects(parts):
     assert ("total_rows", "cost") in codes(projects.findings)
 
 
-def test_a_label_or_a_sum_alone_makes_no_subtotal():
+def test_a_label_alone_makes_no_subtotal_and_the_caller_can_keep_a_sum():
     named = pd.DataFrame([{"project": "Total rebuild", "cost": 31.0}])
-    assert len(read(NORTH, total("Long line", NORTH), SOUTH, named, LONE).costs) == 32
+    assert len(read(NORTH, SOUTH, named, LONE).costs) == 31
+    assert len(read(NORTH, total("Long line", NORTH), SOUTH, LONE, keep_totals=True).costs) == 31
 
 
 def test_totals_do_not_count_towards_the_least_projects():

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gridseer.arrays import FloatArray
-from gridseer.columns.cells import column_key
+from gridseer.columns.cells import column_key, shown
+from gridseer.columns.totals import total_series, totals_left_out
 from gridseer.findings import Finding
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel, carried_forward
@@ -38,13 +39,12 @@ def _weighted_mean(values: FloatArray, weights: FloatArray) -> FloatArray:
 
 
 def without_total(districts: Panel) -> tuple[Panel, list[Finding]]:
-    """Drop a "district" that is the sum of the others, which would count every meter twice."""
-    sizes = np.nan_to_num(districts.sizes)
-    is_total = (2 * sizes == sizes.sum(axis=1, keepdims=True)).mean(axis=0) > 0.95
-    is_total &= np.array([column_key(name) in ("total", "all", "fleet", "合计", "总计") for name in districts.names])
-    if len(districts.names) < 3 or is_total.sum() != 1:
+    """Drop each "district" that is the sum of others, which would count every meter twice."""
+    is_total = total_series(districts.sizes, districts.rates, districts.names)
+    if not is_total.any():
         return districts, []
-    message = f"The rows of {districts.names[is_total.argmax()]!r} add up the districts, so they were left out."
+    listed = ", ".join(shown(name) for name, total in zip(districts.names, is_total, strict=True) if total)
+    message = f"The rows of {listed} add up other districts, so they were left out."
     kept = replace(
         districts,
         names=[name for name, total in zip(districts.names, is_total, strict=True) if not total],
@@ -52,7 +52,7 @@ def without_total(districts: Panel) -> tuple[Panel, list[Finding]]:
         sizes=districts.sizes[:, ~is_total],
         values=districts.values[:, ~is_total],
     )
-    return kept, [Finding(code="total_rows", message=message)]
+    return kept, [totals_left_out("total_rows", message)]
 
 
 def paired_districts(

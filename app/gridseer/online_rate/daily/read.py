@@ -23,7 +23,7 @@ class Fleet:
     findings: list[Finding]
 
 
-def read_fleet(table: Table, layout: DailyLayout) -> Fleet:
+def read_fleet(table: Table, layout: DailyLayout, keep_totals: bool = False) -> Fleet:
     """Read the layout's columns, whatever the order of the rows and whichever days they skip."""
     rates, findings = as_fractions(read_numbers(table, layout.target), layout.scale, layout.target)
     sizes = read_counts(table, layout.size) if layout.size else np.full(len(rates), np.nan)
@@ -39,7 +39,7 @@ def read_fleet(table: Table, layout: DailyLayout) -> Fleet:
     )
     findings += grid.findings()
     if layout.group:
-        districts, total_findings = without_total(panel)
+        districts, total_findings = (panel, []) if keep_totals else without_total(panel)
         return Fleet(whole_fleet(districts), districts, findings + total_findings)
     paired, pair_findings = _read_pairs(table, layout, grid, panel)
     return Fleet(panel, paired, findings + pair_findings)

@@ -52,7 +52,7 @@ def read_history(rows: RawRows, layout: DailyLayout, needed: Collection[str], op
         group=layout.group if column_key(layout.group or "") in present else None,
         causes=[cause for cause in layout.causes if column_key(cause.column) in present],
     )
-    fleet = read_fleet(table, layout)
+    fleet = read_fleet(table, layout, options.keep_totals)
     return replace(fleet, findings=findings + fleet.findings)
 
 

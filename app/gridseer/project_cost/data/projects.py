@@ -12,12 +12,12 @@ from scipy.sparse.csgraph import connected_components
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import shown
 from gridseer.columns.table import Table
+from gridseer.columns.totals import mentions_total, total_rows, totals_left_out
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.project_cost.data.prices import Prices
 from gridseer.project_cost.data.schema import LARGEST_NUMBER, Kind, Schema, as_years, calendar_years, check_costs
 from gridseer.project_cost.data.screening import DISTINCT_SHARE, IDENTIFIER, find_year_column, screen_inputs
-from gridseer.project_cost.data.subtotals import find_total_rows
 from gridseer.project_cost.options import CostOptions
 
 LEAST_PROJECTS, LEAST_DISTINCT_PROJECTS, MOST_PROJECTS = 20, 10, 50_000
@@ -67,7 +67,7 @@ class Projects:
 
 def read_projects(table: Table, options: CostOptions) -> Projects:
     target = table.find(options.target)
-    frame, findings = _project_rows(table, target)
+    frame, findings = _project_rows(table, target, options.keep_totals)
     offered = _offered_columns(table, options, target)
     year_column = table.find(options.year_column) if options.year_column else None
     year_column = year_column or find_year_column(frame, sorted(set(frame.columns) - {target}))
@@ -99,11 +99,11 @@ def read_projects(table: Table, options: CostOptions) -> Projects:
     return _learnable(projects)
 
 
-def _project_rows(table: Table, target: str) -> tuple[pd.DataFrame, list[Finding]]:
+def _project_rows(table: Table, target: str, keep_totals: bool) -> tuple[pd.DataFrame, list[Finding]]:
     """Leave out the rows without a cost, and those that add up others."""
     column = _cost_column(table, target)
     unpriced = column.index[column.isna()]
-    totals = find_total_rows(table.frame.drop(unpriced), target)
+    totals = unpriced[:0] if keep_totals else _total_rows(table.frame.drop(unpriced), target)
     frame = table.frame.drop(unpriced.union(totals))
     costs = frame[target]
     if len(frame) < LEAST_PROJECTS:
@@ -115,8 +115,16 @@ def _project_rows(table: Table, target: str) -> tuple[pd.DataFrame, list[Finding
         raise InvalidInput(detail, "constant_target")
     return frame, [
         *_left_out(unpriced, "rows_without_target", "Rows without a cost", target),
-        *_left_out(totals, "total_rows", "Rows that add up other rows' costs", target),
+        *(
+            finding | totals_left_out(finding["code"], finding["message"])
+            for finding in _left_out(totals, "total_rows", "Rows that add up other rows' costs", target)
+        ),
     ]
+
+
+def _total_rows(frame: pd.DataFrame, target: str) -> pd.Index:
+    """Learned as projects, totals would make any project with empty cells look huge."""
+    return frame.index[total_rows(frame[[target]].to_numpy(float), lambda at: any(map(mentions_total, frame.iloc[at])))]
 
 
 def _cost_column(table: Table, target: str) -> pd.Series:

@@ -10,6 +10,7 @@ import pandas as pd
 from gridseer.arrays import BoolArray, IntArray
 from gridseer.columns.cells import is_missing, shown
 from gridseer.columns.numbers import marks_shown, read_numbers
+from gridseer.columns.totals import is_total_label
 from gridseer.errors import InvalidInput
 from gridseer.readings import Kind
 from gridseer.tables.grid import CellGrid, empty_file
@@ -33,7 +34,7 @@ from gridseer.tables.meters.detect.roles import meter_in_titles, unit_in_titles,
 from gridseer.tables.meters.detect.sample import columns_of
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
-from gridseer.tables.read import TOTAL_LABEL, skipped_rows
+from gridseer.tables.read import skipped_rows
 
 DEFAULT_METER = "meter"
 
@@ -116,7 +117,7 @@ class _Scanner:
         if self._layout.timing.start or not self._layout.meter:
             return np.ones(len(batch), bool)
         names = map(text_of, batch[self._layout.meter.at])
-        return np.array([bool(name) and not TOTAL_LABEL.fullmatch(name) for name in names])
+        return np.array([bool(name) and not is_total_label(name) for name in names])
 
     def _follow_blocks(self, batch: pd.DataFrame, is_record: BoolArray) -> IntArray:
         """Each row's block, found by reading the rows between the records."""

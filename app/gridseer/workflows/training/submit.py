@@ -56,9 +56,8 @@ def fingerprint(table: Table) -> str:
 
 
 def submit_training(services: Services, training: Training, submission: Submission) -> Job:
-    if training.dataset and (
-        given := [name for name in CellOptions.model_fields if getattr(training, name) not in (None, [])]
-    ):
+    typing_fields = [name for name in CellOptions.model_fields if name != "keep_totals"]
+    if training.dataset and (given := [name for name in typing_fields if getattr(training, name) not in (None, [])]):
         raise InvalidInput(f"Field '{given[0]}' is for `rows`. For a dataset, send it with the upload.")
     table = training.as_table(services.store, training)
     TRAINERS[training.task].check(table, training)
@@ -67,7 +66,7 @@ def submit_training(services: Services, training: Training, submission: Submissi
     request = {
         "model": training.model,
         "promote": training.promote,
-        "options": training.model_dump(mode="json", exclude=set(Training.model_fields)),
+        "options": training.model_dump(mode="json", exclude=set(Training.model_fields) - {"keep_totals"}),
         "dataset": training.dataset,
         "data_sha256": fingerprint(table),
     }
