@@ -11,14 +11,15 @@ import numpy as np
 from gridseer.arrays import FloatArray, TimeArray
 from gridseer.columns.cells import column_key, is_missing, shown, tidy
 from gridseer.columns.stamps import Day, TimeOfDay, read_day, split_stamp
-from gridseer.timeline.units import (
-    DAY_SECONDS,
-    FIRST_YEAR,
-    LAST_YEAR,
-)
+from gridseer.timeline.units import DAY_SECONDS, FIRST_YEAR, LAST_YEAR
 
+FEWEST_TIMES_OF_DAY = 3  # fewer may be one daily reading, before and after a clock change
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH_DAYS = 25_569
+_FIRST_SPREADSHEET_DAY, _LAST_SPREADSHEET_DAY = 20_000, 70_000  # 1954 to 2091
+_CENTURY_YEARS = 100
+_FIRST_SHORT_YEAR_OF_1900S = 69  # as POSIX has it
+_LONGEST_MONTH_DAYS = 31
 _ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
 _DATE_NAME = re.compile(
     r"(?:day|time|ts|dag|tag|data|giorno|jour|dia|ymd|epoch|.*(?<!to_)(?<![a-z])date|.*(?:datum|fecha|日期|时间)"
@@ -58,7 +59,12 @@ def read_dates(cells: Sequence[object], day_first: bool | None = None, has_clock
     if open_days:
         column.day_first = day_first
         if day_first is None:
-            _decide_order(column, cells, open_days, has_clock or len({clock for _, clock in stamps.values()}) > 2)
+            _decide_order(
+                column,
+                cells,
+                open_days,
+                has_clock or len({clock for _, clock in stamps.values()}) >= FEWEST_TIMES_OF_DAY,
+            )
     number_of = cache(lambda day: day and _day_number(day, bool(column.day_first)))
     seconds = column.times.view(np.int64)
     for at, (day, clock) in stamps.items():
@@ -81,7 +87,7 @@ def dates_from_numbers(numbers: FloatArray) -> DateColumn | None:
         compact = read_dates([f"{number:.0f}" for number in numbers])
         if not compact.stray:
             return compact
-    if low >= 20_000 and high < 70_000:
+    if low >= _FIRST_SPREADSHEET_DAY and high < _LAST_SPREADSHEET_DAY:
         seconds, offset, guess = (numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_SECONDS, np.nan, "a spreadsheet's dates"
     elif scale := next((scale for scale in (1, 1e3) if low >= 6e8 * scale and high < 4e9 * scale), None):
         seconds, offset, guess = numbers / scale, 0, "Unix time, in UTC"
@@ -105,7 +111,9 @@ def _read_iso(cells: Sequence[object]) -> DateColumn | None:
 
 
 def _day_number(day: Day, day_first: bool) -> int | None:
-    year = day.year if day.year >= 100 else day.year + (2000 if day.year < 69 else 1900)
+    year = day.year
+    if year < _CENTURY_YEARS:
+        year += 2000 if year < _FIRST_SHORT_YEAR_OF_1900S else 1900
     month, day_of_month = (day.day, day.month) if day_first and day.order != "known" else (day.month, day.day)
     try:
         return date(year, month, day_of_month).toordinal() - _EPOCH if FIRST_YEAR <= year <= LAST_YEAR else None
@@ -118,7 +126,8 @@ def _decide_order(column: DateColumn, cells: Sequence[object], days: dict[Day, i
     valid = {first: [n for day in days if (n := _day_number(day, first)) is not None] for first in (True, False)}
     consecutive = [first for first, numbers in valid.items() if numbers and np.ptp(numbers) == len(numbers) - 1]
     at = min((at for day, at in days.items() if day.day != day.month), default=None)
-    if all(day.year <= 31 for day in days) and len({day.year for day in days}) > 3 * len({day.month for day in days}):
+    years_could_be_days = all(day.year <= _LONGEST_MONTH_DAYS for day in days)
+    if years_could_be_days and len({day.year for day in days}) > 3 * len({day.month for day in days}):
         first_at = min(days.values())
         column.ambiguity = (
             first_at,

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from gridseer.timeline.units import (
-    DAY_SECONDS,
-)
+from gridseer.timeline.units import DAY_SECONDS, MINUTE_SECONDS
 
+_MAX_STAMP_LENGTH = 80
+_MAX_OFFSET_HOURS = 14
+_NOON = 12
 _MONTH_NAMES = (
     "january januar januari janvier janv enero ene gennaio gen janeiro",
     "february februar februari fevrier fevr fev febrero febbraio fevereiro",
@@ -32,12 +33,14 @@ _CLOCK = re.compile(
     r" ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\[[\w/]+\])?$",
     re.ASCII,
 )
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z)?)?", re.ASCII)
+_COMPACT_DAY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)", re.ASCII)
+_COMPACT = re.compile(_COMPACT_DAY.pattern + r"[t ]?(\d\d)(\d\d)(\d\d)?(z)?", re.ASCII)
 _WHOLE_HOUR = re.compile(r"(\d{4}[-/年]\d\d?[-/月]\d\d?日?)[ t](\d\d?)[h时]?", re.ASCII)
 _YEAR_FIRST = re.compile(r"([12]\d{3}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)", re.ASCII)
 _MONTH_YEAR = re.compile(r"(0[1-9]|1[0-2])/((?:19|20)\d\d)", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?([12]\d{3}|\d\d)", re.ASCII)
+_OUTLINE_NUMBER = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")  # such as 1.2.10
 _WEEKDAY = re.compile(
     r"^(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|mo|di|mi|do|fr|sa|so|ma|wo|vr|za|zo)\.?,? "
     r"| ?(?:星期|周).$"
@@ -64,10 +67,9 @@ class Day(NamedTuple):
 
 def split_stamp(text: str) -> tuple[str, TimeOfDay | None]:
     """Split tidy, lower-case text into its date and its time of day. Either may be absent."""
-    if len(text) > 80:
+    if len(text) > _MAX_STAMP_LENGTH:
         return text, None
-    compact = _COMPACT.fullmatch(text)
-    if compact and compact[4]:
+    if compact := _COMPACT.fullmatch(text):
         text = f"{text[:8]} {compact[4]}:{compact[5]}:{compact[6] or '00'}{compact[7] or ''}"
     if whole_hour := _WHOLE_HOUR.fullmatch(text):
         text = f"{whole_hour[1]} {whole_hour[2]}:00"
@@ -78,17 +80,17 @@ def split_stamp(text: str) -> tuple[str, TimeOfDay | None]:
 
 def read_day(text: str) -> Day | None:
     """Read tidy, lower-case text as a date, without checking it against the calendar."""
-    if len(text) > 80:
+    if len(text) > _MAX_STAMP_LENGTH:
         return None
     text = _WEEKDAY.sub("", text)
-    if found := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
-        return Day(int(found[1]), int(found[2]), int(found[3])) if found.lastindex == 3 else None
+    if found := _YEAR_FIRST.fullmatch(text) or _COMPACT_DAY.fullmatch(text):
+        return Day(int(found[1]), int(found[2]), int(found[3]))
     if found := _YEAR_MONTH.fullmatch(text):
         return Day(int(found[1]), int(found[2] or found[3]), 1)
     if found := _MONTH_YEAR.fullmatch(text):
         return Day(int(found[2]), int(found[1]), 1)
     if found := _YEAR_LAST.fullmatch(text):
-        if found[2] == "." and len(found[4]) == 2 and len(text) < 8:  # an outline number, such as 1.2.10
+        if _OUTLINE_NUMBER.fullmatch(text) and len(text) < len("01.02.10"):
             return None
         return Day(int(found[4]), int(found[1]), int(found[3]), "dotted" if found[2] == "." else "open")
     text = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
@@ -102,11 +104,11 @@ def read_day(text: str) -> Day | None:
 def _clock(found: re.Match[str]) -> TimeOfDay | None:
     hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
     half = found["noon"] or found["half"]
-    if half and hour <= 12:
-        hour = hour % 12 + (12 if half[0] in "p下" else 0)
+    if half and hour <= _NOON:
+        hour = hour % _NOON + (_NOON if half[0] in "p下" else 0)
     # Spreadsheets hold times as fractions of a day, and write 00:14:59.999 for a quarter past.
     seconds = hour * 3600 + minute * 60 + second + ((found["fraction"] or "0") >= "5")
-    if minute > 59 or second > 59 or seconds > DAY_SECONDS or int(found["hours"] or 0) > 14:
+    if max(minute, second) >= MINUTE_SECONDS or seconds > DAY_SECONDS or int(found["hours"] or 0) > _MAX_OFFSET_HOURS:
         return None
     if found["sign"]:
         return TimeOfDay(

@@ -1,9 +1,6 @@
 """Turn a repair into the caller's answer: the period asked for, each step's status, and the findings."""
 
-from calendar import SUNDAY
-
 import numpy as np
-import pandas as pd
 
 from gridseer.findings import Finding
 from gridseer.gaps.grid import MeterGrid
@@ -12,6 +9,7 @@ from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair.base import Repair
 from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status
 from gridseer.readings import Quality
+from gridseer.timeline.clock_changes import could_be_skipped
 from gridseer.timeline.runs import Runs
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
@@ -86,9 +84,7 @@ def _cautions(grid: MeterGrid, repair: Repair, options: FillOptions) -> CodeArra
     if axis.clock.is_plain and options.kind != "register":
         gaps = Runs.of(is_filled)
         hours = gaps.where(gaps.lengths * axis.step.seconds == HOUR_SECONDS)
-        starts = pd.DatetimeIndex(axis.instants[hours.starts].astype("datetime64[s]"))
-        at_night = (starts.day_of_week == SUNDAY) & starts.hour.isin([1, 2]) & (starts.minute == 0)
-        flags[hours.where(at_night & starts.month.isin([3, 9, 10])).members] = Flag.POSSIBLE_CLOCK_CHANGE
+        flags[hours.where(could_be_skipped(axis.instants[hours.starts])).members] = Flag.POSSIBLE_CLOCK_CHANGE
     flags[is_filled & ~np.logical_or.accumulate(~np.isnan(grid.values))] = Flag.BEFORE_FIRST_READING
     flags[repair.provisional] = Flag.PROVISIONAL
     return flags

@@ -13,6 +13,8 @@ from gridseer.readings import Readings
 from gridseer.timeline.units import DAY_SECONDS
 
 EPOCH = datetime(1970, 1, 1)
+PASSES = 2  # of the hour that is repeated when clocks go back
+STEADY_SPACING_RATIO = 1.4  # a spacing under this many usual ones has no reading missing
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,7 @@ def _second_pass(wall: IntArray, values: FloatArray) -> BoolArray:
     count, is_repeat = same_time.transform("size").to_numpy(), same_time.cumcount().to_numpy() > 0
     after_turning_back = np.logical_or.accumulate(np.diff(rows["minute"], prepend=rows["minute"].iloc[0]) < 0)
     # Where rows were also sent twice over, the value shows which pass each one repeats.
-    by_value = (count > 2) & (same_time.transform("nunique").to_numpy() > 1)
+    by_value = (count > PASSES) & (same_time.transform("nunique").to_numpy() > 1)
     differs = (rows["value"] != same_time.transform("first")).to_numpy()
     return np.where(count == 1, after_turning_back, np.where(by_value, differs, is_repeat))
 
@@ -157,4 +159,4 @@ def _runs_through(wall: IntArray, skipped: BoolArray) -> bool:
     ordered = np.unique(wall)
     spacing, at = np.diff(ordered), np.searchsorted(ordered, wall[skipped])
     around = np.r_[spacing.take(at - 1, mode="clip"), spacing.take(at, mode="clip")]
-    return bool(np.median(around) < 1.4 * np.median(spacing))
+    return bool(np.median(around) < STEADY_SPACING_RATIO * np.median(spacing))

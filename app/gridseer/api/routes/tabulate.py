@@ -10,8 +10,8 @@ from gridseer.api.routing import example, json_answer, make_router
 from gridseer.findings import Finding
 from gridseer.online_rate.tabulation.tabulate import DailyTable, tabulate
 from gridseer.readings import Readings
-from gridseer.tables.meters.decode.times import check_skipped_hour
 from gridseer.tables.meters.read import read_meters
+from gridseer.timeline.clock_changes import check_skipped_hour
 from gridseer.workflows.dispatch.roster import read_roster
 
 _EVERY_12_HOURS = {"start": "2026-01-05T00:00:00", "step": "PT12H"}

@@ -19,14 +19,15 @@ from gridseer.findings import Finding
 from gridseer.readings import Kind, Readings
 from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import MAX_UNPACKED_BYTES, empty_file
-from gridseer.tables.meters.decode import times
+from gridseer.tables.meters.decode.series import Decoder
 from gridseer.tables.meters.decode.units import of_kind, without_power
 from gridseer.tables.meters.formats.standards import document_stretches, row_stretches
 from gridseer.tables.meters.options import DEFAULT_METER_OPTIONS, MeterFileOptions
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records, RecordStore
-from gridseer.tables.meters.scan import scan_rows
-from gridseer.tables.meters.series import Decoder
-from gridseer.tables.meters.stretches import scan_stretches
+from gridseer.tables.meters.scan.rows import scan_rows
+from gridseer.tables.meters.scan.stretches import scan_stretches
+from gridseer.timeline.clock_changes import check_skipped_hour
+from gridseer.timeline.starts import with_late_midnights
 from gridseer.timeline.steps import infer_step_seconds
 from gridseer.timeline.units import DAY_SECONDS
 
@@ -134,7 +135,7 @@ class _Seen:
         self.has_offsets |= bool((records["offset_minutes"] != NO_OFFSET).any())
         self.has_ends |= bool((records["end_clock"] != NO_END).any())
         days, clocks = records["day"][:2000].astype(np.int64), records["clock"][:2000].astype(np.int64)
-        self.has_late_midnight |= bool((times.with_late_midnights(days, clocks) != days * DAY_SECONDS + clocks).any())
+        self.has_late_midnight |= bool((with_late_midnights(days, clocks) != days * DAY_SECONDS + clocks).any())
         self.has_late_midnight |= bool((records["clock"] == DAY_SECONDS).any())
 
 
@@ -175,9 +176,7 @@ def _settle(book: Codebook, seen: _Seen, options: MeterFileOptions, kind: Kind |
     seconds = _seconds(seen.any_row, day_numbers)
     step = infer_step_seconds(seconds)
     if kind in ("interval", "power") and not timezone and not seen.has_offsets:
-        book.findings += times.check_skipped_hour(
-            _seconds(seen.with_value, day_numbers), bool(book.numbered_step_seconds)
-        )
+        book.findings += check_skipped_hour(_seconds(seen.with_value, day_numbers), bool(book.numbered_step_seconds))
     reason = "" if seen.has_ends else _why_stamps_end(book, seen, seconds, step)
     if reason and options.stamps is None and kind != "register":
         message = f"Times were taken as the ends of their intervals, since {reason}, and moved to the starts."

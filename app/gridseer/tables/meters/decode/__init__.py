@@ -1,1 +1,1 @@
-"""Turn cells into times, marks, units and values."""
+"""Records to readings, once the whole file has been seen, and what units and marks mean."""

@@ -15,7 +15,14 @@ from gridseer.errors import InvalidInput
 from gridseer.readings import Kind
 from gridseer.tables.grid import CellGrid, empty_file
 from gridseer.tables.header import Content, Header, content_of, find_header, records_of, text_of
-from gridseer.tables.meters.decode.stamping import (
+from gridseer.tables.meters.decode.units import unit_in
+from gridseer.tables.meters.detect import words
+from gridseer.tables.meters.detect.layout import MeterLayout, find_layout
+from gridseer.tables.meters.detect.roles import meter_in_titles, unit_in_titles, unit_of
+from gridseer.tables.meters.detect.sample import columns_of
+from gridseer.tables.meters.options import MeterFileOptions
+from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
+from gridseer.tables.meters.scan.stamps import (
     ABSENT,
     CLOCK,
     DAY,
@@ -26,14 +33,7 @@ from gridseer.tables.meters.decode.stamping import (
     Stamper,
     distinct_rows,
 )
-from gridseer.tables.meters.decode.units import unit_in
-from gridseer.tables.meters.decode.values import ValueReader
-from gridseer.tables.meters.detect import words
-from gridseer.tables.meters.detect.layout import MeterLayout, find_layout
-from gridseer.tables.meters.detect.roles import meter_in_titles, unit_in_titles, unit_of
-from gridseer.tables.meters.detect.sample import columns_of
-from gridseer.tables.meters.options import MeterFileOptions
-from gridseer.tables.meters.records import NO_END, RECORD, Channel, Codebook, Records
+from gridseer.tables.meters.scan.values import ValueReader
 from gridseer.tables.read import skipped_rows
 
 DEFAULT_METER = "meter"

@@ -9,9 +9,10 @@ from gridseer.columns.cells import shown
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality, Readings
-from gridseer.tables.meters.channels import group_series, zero_while_others_count
-from gridseer.tables.meters.decode import times
+from gridseer.tables.meters.decode.channels import group_series, zero_while_others_count
 from gridseer.tables.meters.records import NO_END, NO_OFFSET, Codebook, Records
+from gridseer.timeline.clock_changes import refuse_repeated_hour
+from gridseer.timeline.starts import keep_to_a_step, numbered_starts, padding, starts_from_ends, with_late_midnights
 from gridseer.timeline.steps import infer_step_seconds
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
@@ -48,7 +49,7 @@ class Decoder:
         findings: list[Finding] = []
         if step := self.book.numbered_step_seconds:
             days, ends = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
-            records = records[~times.padding(days, ends, self._values(records), step, self.timezone)]
+            records = records[~padding(days, ends, self._values(records), step, self.timezone)]
         if has_siblings and self._has_longer_step(records):
             records = records[~np.isnan(self._values(records))]
             message = "This channel has a longer step than the rows of the file, so its blanks between are no gaps."
@@ -67,7 +68,7 @@ class Decoder:
         if not (np.diff(moments) > 0).all() and self.kind:
             _refuse_mixed_series(meter, moments, values)
             if offsets is None and not self.timezone and self.kind != "register":
-                times.refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
+                refuse_repeated_hour(seconds, np.nan_to_num(values) != 0)
         quality = np.ascontiguousarray(records["quality"]) if records["quality"].any() else None
         key = int(records["meter"][0]), int(records["channel"][0])
         findings += self.book.channel_findings.get(key, [])
@@ -103,11 +104,11 @@ class Decoder:
         days, clocks = self.day_numbers[records["day"]], records["clock"].astype(np.int64)
         zone = self.timezone if offsets is None else None
         if step := self.book.numbered_step_seconds:
-            return times.numbered_starts(days, clocks, step, zone)
-        seconds = times.with_late_midnights(days, clocks)
+            return numbered_starts(days, clocks, step, zone)
+        seconds = with_late_midnights(days, clocks)
         if self.kind == "register" or not self.stamps_end:  # a dial is read at an instant
             return seconds
-        return times.starts_from_ends(seconds, infer_step_seconds(seconds) or self.file_step_seconds, zone)
+        return starts_from_ends(seconds, infer_step_seconds(seconds) or self.file_step_seconds, zone)
 
     def _without_long_periods(self, records: Records, findings: list[Finding]) -> Records:
         """Drop a row that spans all the others, and spread one that spans a few, lest its steps be filled again."""
@@ -145,7 +146,7 @@ def _even_periods(records: Records, starts: IntArray, lengths: IntArray, finding
     days = np.rint(lengths / DAY_SECONDS).astype(np.int64) + names_last_day
     are_bills = days.min() > 0 and days.max() <= _LONGEST_BILL_DAYS
     overlap_throughout = days.sum() * DAY_SECONDS > 2 * (ends.max() - starts.min())
-    if not are_bills or overlap_throughout or times.keep_to_a_step(starts, days * DAY_SECONDS):
+    if not are_bills or overlap_throughout or keep_to_a_step(starts, days * DAY_SECONDS):
         return records
     message = "The periods keep to no regular step, so each reading was spread evenly over its days, as estimates."
     findings.append(Finding(code="long_periods_spread", message=message))

@@ -1,0 +1,1 @@
+"""Cells to records, one batch of rows at a time."""
