@@ -29,7 +29,7 @@ from gridseer.workflows.durable import JobRunner
 from gridseer.workflows.job_flow import Chore
 
 # Someone usually waits for a training; a fleet takes minutes anyway.
-POLLING_SECONDS = {TRAINING_QUEUE: 0.1, FLEET_QUEUE: 0.5, STORED_FLEET_QUEUE: 0.25, PART_QUEUE: 0.25}
+POLLING_SECONDS = {TRAINING_QUEUE: 0.1, FLEET_QUEUE: 0.5, STORED_FLEET_QUEUE: 0.1, PART_QUEUE: 0.25}
 BEATS_PER_TIMEOUT = 10
 ERRANDS_PER_WORKER = 32
 
@@ -51,7 +51,12 @@ def _launch(store: Store, worker_id: str) -> None:
     )
     DBOS.launch()
     for queue, seconds in POLLING_SECONDS.items():
-        DBOS.register_queue(queue, worker_concurrency=store.settings.jobs_per_worker, polling_interval_sec=seconds)
+        DBOS.register_queue(
+            queue,
+            worker_concurrency=store.settings.jobs_per_worker,
+            partition_concurrency=1 if queue == STORED_FLEET_QUEUE else None,
+            polling_interval_sec=seconds,
+        )
     # Errands mostly wait, as between attempts, so they don't count as jobs.
     DBOS.register_queue(ERRAND_QUEUE, worker_concurrency=ERRANDS_PER_WORKER, polling_interval_sec=0.5)
 

@@ -32,13 +32,17 @@ def _queue_for(kind: JobKind) -> str:
     return FLEET_QUEUE if kind == "impute" else STORED_FLEET_QUEUE
 
 
-def enqueue_options(job_id: str, kind: JobKind) -> EnqueueOptions:
-    return {
+def enqueue_options(job_id: str, kind: JobKind, request: dict[str, Any]) -> EnqueueOptions:
+    options: EnqueueOptions = {
         "workflow_name": JOB_WORKFLOW,
         "workflow_id": job_id,
         "queue_name": _queue_for(kind),
         "app_version": APPLICATION_VERSION,
     }
+    if options["queue_name"] == STORED_FLEET_QUEUE:
+        # One fleet's jobs run one at a time and in order, so a run sees the deliveries that were sent before it.
+        options["queue_partition_key"] = request["fleet"]
+    return options
 
 
 def connect_client(store: Store) -> DBOSClient:
@@ -83,7 +87,7 @@ class JobQueue:
                 self._check_room(connection)
                 insertion = jobs.insert().values(status="queued", stage="queued", fraction=0, **row)
                 job = as_job(connection.execute(insertion.returning(jobs)).mappings().one())
-                self._client.enqueue_in_transaction(connection, enqueue_options(job_id, kind), job_id)
+                self._client.enqueue_in_transaction(connection, enqueue_options(job_id, kind, request), job_id)
                 queued = True
                 return job
         finally:

@@ -50,12 +50,12 @@ class Rescuer:
 
     def settle_open_jobs(self, give_up: Callable[[str], None]) -> None:
         """Fail open jobs that DBOS gave up on, and queue those it doesn't know, as after a restore."""
-        rows = self._store.db.all(select(*jobs.c["id", "kind"]).where(jobs.c.status.in_(OPEN)))
-        kinds = {row["id"]: row["kind"] for row in rows}
-        known = self._client.list_workflows(workflow_ids=list(kinds), load_input=False) if kinds else []
+        query = select(*jobs.c["id", "kind", "request"]).where(jobs.c.status.in_(OPEN)).order_by(jobs.c.created_at)
+        open_jobs = {row["id"]: row for row in self._store.db.all(query)}
+        known = self._client.list_workflows(workflow_ids=list(open_jobs), load_input=False) if open_jobs else []
         statuses = {workflow.workflow_id: workflow.status for workflow in known}
-        for job_id, kind in kinds.items():
+        for job_id, job in open_jobs.items():
             if job_id not in statuses:
-                self._client.enqueue(enqueue_options(job_id, kind), job_id)
+                self._client.enqueue(enqueue_options(job_id, job["kind"], job["request"]), job_id)
             elif statuses[job_id] in ("MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"):
                 give_up(job_id)
