@@ -1,6 +1,5 @@
 """`gridseer serve`: HTTP workers, and one job process that is started again if it dies."""
 
-import gc
 import ipaddress
 import logging
 import multiprocessing
@@ -35,21 +34,16 @@ logger = logging.getLogger(__name__)
 def http_app() -> ASGIApp:
     """Build the application of one HTTP worker."""
     # Imported here, so that a process that only supervises stays small.
-    from gridseer.api.app import create_api, put_in_service
-    from gridseer.console.pages import add_console
+    from gridseer.api.app import put_in_service
+    from gridseer.api.pool.processes import ChildPool
+    from gridseer.application import app
     from gridseer.workflows.services import Services
 
     settings = Settings()
     configure_logging(settings.log_level)
     exit_with_parent()
-    api = create_api()
-    add_console(api)
-    app = put_in_service(api, Services(open_store(settings)))
-    # These keep predictions quick: a busy thread yields sooner, and collections skip what start-up made.
-    sys.setswitchinterval(0.001)
-    gc.freeze()
-    gc.set_threshold(20_000)  # so that the rows of a long table set off no collection
-    return app
+    sys.setswitchinterval(0.001)  # so that a busy thread yields to a prediction sooner
+    return put_in_service(app, Services(open_store(settings)), ChildPool("gridseer.application:app", settings))
 
 
 @contextmanager

@@ -21,6 +21,11 @@ class Settings(BaseSettings):
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     max_body_bytes: int = Field(default=64 * MEGABYTE, gt=0)
     max_fleet_upload_bytes: int = Field(default=4096 * MEGABYTE, gt=0)
+    request_processes: int = Field(default=2, gt=0)
+    max_waiting_requests: int = Field(default=32, ge=0)
+    max_request_memory_bytes: int = Field(default=1024 * MEGABYTE, gt=0)
+    upload_stall_seconds: float = Field(default=30, gt=0)
+    path_prefix: str = Field(default="", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*$")
     max_queued_jobs: int = Field(default=100, gt=0)
     max_step_seconds: float = Field(default=3600, gt=0)
     jobs_per_worker: int = Field(default=1, gt=0)

@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from gridseer.api.pool import child as request_child
+from gridseer.jobs import child
 from tests.support.calls import ok, small_projects, submit
 from tests.support.processes import wait_until
+
+LOWEST_PRIORITY = 19
 
 
 def submit_slow(client, model, **fields):
@@ -32,14 +36,22 @@ def state(client, job):
     return ok(client.get(f"/v1/jobs/{job['id']}"))
 
 
-def fit_processes(service):
-    """Return the children that run a job's step, which alone have lowered their priority."""
-    found = []
+def _children_with(service, niceness):
+    found, lowered = [], min(service.process.nice() + niceness, LOWEST_PRIORITY)
     for process in service.family():
         with suppress(psutil.NoSuchProcess):
-            if process.nice() > service.process.nice() and process.status() != psutil.STATUS_ZOMBIE:
+            if process.nice() == lowered and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
+
+
+def fit_processes(service):
+    """Return the children that run a job's step, known by their priority."""
+    return _children_with(service, child.NICENESS)
+
+
+def request_processes(server):
+    return _children_with(server, request_child.NICENESS)
 
 
 def frozen_fit(service):

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request, Response, UploadFile
 from pydantic import Field
 
-from gridseer.api.metrics import count_answer
+from gridseer.api.metrics import note_answer
 from gridseer.api.routes.impute_file import FormFields, file_answer
 from gridseer.api.routing import json_answer
 from gridseer.columns.options import ReadOptions
@@ -26,13 +26,13 @@ class RowsUpload(TableUpload, ModelChoice):
 
 
 def model_answer(answer: Mapping[str, Any]) -> Response:
-    count_answer(answer)
+    note_answer(answer)
     return json_answer(answer)
 
 
 def model_file_answer(job: RowJob, upload: RowsUpload, request: Request) -> Response:
     estimated = estimate_file(request.app.state.services, job, upload.file.file, upload)
-    count_answer(estimated.answer)
+    note_answer(estimated.answer)
     file_format = format_for(request.headers.get("accept"))
     content = write_table(estimated.table, file_format, estimated.findings)
     return file_answer(content, file_format, job.listed_in, estimated.findings)

@@ -11,10 +11,12 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from gridseer import __version__
-from gridseer.api import metrics
 from gridseer.api.middleware.guard import Guard
 from gridseer.api.middleware.observer import Observer
+from gridseer.api.middleware.prefix import Prefix
 from gridseer.api.middleware.shortcut import Shortcut
+from gridseer.api.pool.forwarding import Forwarder
+from gridseer.api.pool.processes import ChildPool
 from gridseer.api.problems import handle_problems
 from gridseer.api.routes import (
     datasets,
@@ -23,6 +25,7 @@ from gridseer.api.routes import (
     impute_file,
     impute_jobs,
     jobs,
+    metrics,
     models,
     online_rate,
     project_cost,
@@ -30,6 +33,7 @@ from gridseer.api.routes import (
     tabulate,
 )
 from gridseer.api.spec import DESCRIPTION, complete_spec
+from gridseer.api.waiting import ChangeWatch
 from gridseer.workflows.services import Services
 
 ROUTERS = (
@@ -63,6 +67,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     threading.Thread(target=services.keep_fresh, daemon=True).start()
     yield
     services.stopping.set()
+    app.state.forwarder.pool.close()
 
 
 def create_api() -> FastAPI:
@@ -78,6 +83,7 @@ def create_api() -> FastAPI:
         swagger_ui_parameters={"defaultModelsExpandDepth": 0, "displayRequestDuration": True, "validatorUrl": None},
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
+    app.state.forwarder = None
     for module in ROUTERS:
         app.include_router(module.router)
     handle_problems(app)
@@ -85,6 +91,11 @@ def create_api() -> FastAPI:
     return app
 
 
-def put_in_service(app: FastAPI, services: Services) -> ASGIApp:
+def put_in_service(app: FastAPI, services: Services, pool: ChildPool) -> ASGIApp:
+    services.refresh()
     app.state.services = services
-    return Observer(Guard(Shortcut(app, services), services))
+    app.state.forwarder = Forwarder(pool, services)
+    app.state.change_watch = ChangeWatch(services)
+    served = Observer(Guard(Shortcut(app, services), services))
+    prefix = services.store.settings.path_prefix
+    return Prefix(served, prefix) if prefix else served

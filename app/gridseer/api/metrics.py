@@ -1,32 +1,17 @@
 """Prometheus metrics. Labels hold route patterns and model names, never a caller's own text."""
 
-import os
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from fastapi import Response
 from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    REGISTRY,
-    CollectorRegistry,
     Counter,
     Gauge,
     Histogram,
-    generate_latest,
-    multiprocess,
 )
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
-from sqlalchemy.exc import SQLAlchemyError
 
-from gridseer.api.routing import ServicesDep, make_router
 from gridseer.findings import OUTSIDE_TRAINING_RANGE
-from gridseer.jobs.records import JOB_STATUSES, count_jobs
-from gridseer.jobs.workers import living_workers
-from gridseer.storage.store import Store
 
 RECENT_REQUESTS = 200
 
@@ -46,7 +31,14 @@ _outside_share = Gauge(
 )
 _recent: defaultdict[str, deque[bool]] = defaultdict(lambda: deque(maxlen=RECENT_REQUESTS))
 
-router = make_router("Operations")
+
+class ModelAnswer(NamedTuple):
+    model: str
+    outside_range: bool
+
+
+# A child of the pool hands these to the HTTP process, which alone keeps counts.
+_uncounted: list[ModelAnswer] = []
 
 
 @cache
@@ -60,39 +52,18 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
     _series(_seconds, route).observe(seconds)
 
 
-def count_answer(answer: Mapping[str, Any]) -> None:
-    model = answer["model"]
+def note_answer(answer: Mapping[str, Any]) -> None:
     outside = any(finding["code"] == OUTSIDE_TRAINING_RANGE for finding in answer["findings"])
-    recent = _recent[model]
-    recent.append(outside)
-    _series(_answers, model, "true" if outside else "false").inc()
-    _series(_outside_share, model).set(recent.count(True) / len(recent))
+    _uncounted.append(ModelAnswer(answer["model"], outside))
 
 
-class _StoreCollector(Collector):
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        reachable = False
-        with suppress(SQLAlchemyError):
-            counts = count_jobs(self._store.db)
-            jobs = GaugeMetricFamily("gridseer_jobs", "Jobs on record.", labels=["status"])
-            for status in JOB_STATUSES:
-                jobs.add_metric([status], counts.get(status, 0))
-            yield jobs
-            yield GaugeMetricFamily("gridseer_workers", "Workers that are alive.", len(living_workers(self._store)))
-            reachable = True
-        yield GaugeMetricFamily("gridseer_database_up", "Whether the database answers.", reachable)
+def take_model_answers() -> list[ModelAnswer]:
+    return [_uncounted.pop(0) for _ in range(len(_uncounted))]
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def read_metrics(services: ServicesDep) -> Response:
-    """Metrics in Prometheus's text format."""
-    registry = CollectorRegistry()
-    registry.register(_StoreCollector(services.store))
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
-        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-    else:
-        registry.register(REGISTRY)
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+def count_model_answers(answers: list[ModelAnswer]) -> None:
+    for model, outside in answers:
+        recent = _recent[model]
+        recent.append(outside)
+        _series(_answers, model, "true" if outside else "false").inc()
+        _series(_outside_share, model).set(recent.count(True) / len(recent))

@@ -64,15 +64,14 @@ def refusal_for(error: Exception) -> GridseerError:
     return as_refusal(error)
 
 
+def http_problem(error: HTTPException) -> Response:
+    status = HTTPStatus(error.status_code)
+    code = "too_large" if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE else status.name.lower()
+    return _problem(error.status_code, code, error.detail, error.headers)
+
+
 async def _handle(_request: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        code = (
-            "too_large"
-            if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-            else HTTPStatus(error.status_code).name.lower()
-        )
-        return _problem(error.status_code, code, error.detail, error.headers)
-    return problem_response(refusal_for(error))
+    return http_problem(error) if isinstance(error, HTTPException) else problem_response(refusal_for(error))
 
 
 async def _pass_on(_request: Request, error: Exception) -> Response:

@@ -1,18 +1,27 @@
 """What all routes share: how JSON is read and written, and how a route names the scope that it needs."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
 
 import orjson
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from starlette.requests import ClientDisconnect
 
 from gridseer.access.keys import Caller, Scope
+from gridseer.api.pool.forwarding import Forwarder
 from gridseer.db.paging import Paging
 from gridseer.jobs.queue import Submission
 from gridseer.workflows.services import Services
 
+LIGHT_BODY_BYTES = 16 * 1024
+CLIENT_LEFT = 499  # for the log and the metrics, as in nginx
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+_heavy_endpoints: set[Callable[..., Any]] = set()
 _bearer = HTTPBearer(
     scheme_name="key", auto_error=False, description="An API key. A server on loopback that has none needs none."
 )
@@ -24,14 +33,42 @@ class _StrictJsonRequest(Request):
         return orjson.loads(await self.body())
 
 
-class _StrictJsonRoute(APIRoute):
+def heavy(endpoint: Endpoint) -> Endpoint:
+    """Mark a route that can take much time or memory even for a small request. Put it under the `@router` line."""
+    _heavy_endpoints.add(endpoint)
+    return endpoint
+
+
+async def _brings_heavy_input(request: Request) -> bool:
+    """Return whether the request has a file, a long body or the id of a dataset."""
+    headers = request.headers
+    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LIGHT_BODY_BYTES:
+        return True
+    if headers.get("content-type", "").lower().startswith("multipart/"):
+        return True
+    with suppress(orjson.JSONDecodeError):
+        body = await request.json()
+        return isinstance(body, dict) and body.get("dataset") is not None
+    return False
+
+
+class Route(APIRoute):
+    """A heavy request goes to a child process whole: parsing, dependencies and endpoint. So no route keeps state."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
-        async def handle_strictly(request: Request) -> Response:
-            return await handle(_StrictJsonRequest(request.scope, request.receive))
+        async def handle_here_or_in_child(plain: Request) -> Response:
+            request = _StrictJsonRequest(plain.scope, plain.receive)
+            forwarder: Forwarder | None = request.app.state.forwarder  # a child has none
+            try:
+                if forwarder and (self.endpoint in _heavy_endpoints or await _brings_heavy_input(request)):
+                    return await forwarder.answer(request)
+                return await handle(request)
+            except ClientDisconnect:
+                return Response(status_code=CLIENT_LEFT)
 
-        return handle_strictly
+        return handle_here_or_in_child
 
 
 def needs(scope: Scope) -> Any:
@@ -83,7 +120,7 @@ def in_path(description: str, demo_value: Any) -> Any:
 
 
 def make_router(tag: str, scope: Scope = Scope.PREDICT) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=_StrictJsonRoute, dependencies=[needs(scope)])
+    return APIRouter(tags=[tag], route_class=Route, dependencies=[needs(scope)])
 
 
 def json_answer(content: Any) -> Response:

@@ -9,7 +9,6 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
@@ -17,7 +16,7 @@ from starlette.exceptions import HTTPException
 from gridseer import __version__
 from gridseer.access.keys import Scope
 from gridseer.api.problems import refusal_for, status_of
-from gridseer.api.routing import needs
+from gridseer.api.routing import Route, needs
 from gridseer.console.forms import Form
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.online_rate.rates import FULL, Scale
@@ -100,7 +99,7 @@ def go_to(path: str) -> Response:
     return RedirectResponse(path, HTTPStatus.SEE_OTHER)
 
 
-class PageRoute(APIRoute):
+class PageRoute(Route):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

@@ -24,10 +24,11 @@ from gridseer.training import Progress
 
 CHECK_SECONDS = 0.25
 ATTEMPTS = 3
+NICENESS = 10  # requests come first
 
 logger = logging.getLogger(__name__)
 # Forking the threaded worker could deadlock, and a fresh interpreter takes seconds to import scikit-learn.
-_forkserver = multiprocessing.get_context("forkserver")
+FORKSERVER = multiprocessing.get_context("forkserver")
 
 # Given the stage and the share done, it says whether the work is still wanted.
 Watcher = Callable[[str, float], bool]
@@ -49,8 +50,9 @@ class TaskContext:
 
 def preload(modules: list[str]) -> None:
     """Start the process that children are forked from, and return once it has imported these."""
-    _forkserver.set_forkserver_preload(modules)
-    first = _forkserver.Process(target=os.getpid)
+    # Each child runs the imports of the `gridseer` script again, which costs nothing once they are loaded.
+    FORKSERVER.set_forkserver_preload(["gridseer.cli.main", *modules])
+    first = FORKSERVER.Process(target=os.getpid)
     first.start()
     first.join()
 
@@ -67,12 +69,16 @@ def exit_with_parent(clear_up: Callable[[], None] = lambda: None) -> None:
         threading.Thread(target=watch, args=(parent,), daemon=True).start()
 
 
-def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str, *arguments: Any) -> None:
-    exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
-    # A signal to the whole group is for the worker, which hands the job on.
+def leave_signals_to_parent() -> None:
+    """A signal to the whole group is for the parent, which lets this work finish or hands it on."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    os.nice(10)  # predictions come first
+
+
+def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str, *arguments: Any) -> None:
+    exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
+    leave_signals_to_parent()
+    os.nice(NICENESS)
     configure_logging("ERROR")
     try:
         step = TaskContext(job_id, Files(files_url), Path(scratch), lambda *progress: pipe.send(("progress", progress)))
@@ -101,9 +107,9 @@ def _await_result(pipe: Connection, watcher: Watcher, deadline: float) -> Any:
 def run_in_child(store: Store, job_id: str, task: str, arguments: tuple[Any, ...], watcher: Watcher) -> Any:
     """Return `task(step, *arguments)`. The task is a "module:function" name, so that this process stays small."""
     for _ in range(ATTEMPTS):
-        receiver, sender = _forkserver.Pipe(duplex=False)
+        receiver, sender = FORKSERVER.Pipe(duplex=False)
         with receiver, tempfile.TemporaryDirectory(prefix="gridseer-") as scratch:
-            child = _forkserver.Process(target=_work, args=(sender, job_id, store.files.url, scratch, task, *arguments))
+            child = FORKSERVER.Process(target=_work, args=(sender, job_id, store.files.url, scratch, task, *arguments))
             with sender:
                 child.start()
             try:

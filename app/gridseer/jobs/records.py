@@ -106,6 +106,10 @@ def is_open(job_id: str) -> ColumnElement[bool]:
     return (jobs.c.id == job_id) & jobs.c.status.in_(OPEN)
 
 
+def has_ended(db: Database, job_id: str) -> bool:
+    return db.first(select(jobs.c.id).where(is_open(job_id))) is None
+
+
 def report_progress(db: Database, job_id: str, stage: str, fraction: float) -> bool:
     """Return whether the job is still wanted."""
     # Parts of a fleet run side by side and steps may run again, but a progress bar shouldn't run backwards.

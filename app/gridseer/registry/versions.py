@@ -1,5 +1,6 @@
 """Models and their versions. A version never changes."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, cast
 
@@ -130,7 +131,7 @@ def get_version(db: Database, name: str, version: int | str) -> VersionRecord:
     return cast(VersionRecord, dict(_find(db, name, version, select(models.c.task, *columns).join(models))))
 
 
-def read_artifact(store: Store, located: RowMapping) -> bytes:
+def read_artifact(store: Store, located: RowMapping | Mapping[str, Any]) -> bytes:
     what = f"model '{located['model']}', version {located['version']},"
     return store.files.read_checked(located["path"], located["sha256"], what)
 

@@ -23,6 +23,10 @@ def _is_disk_full(error: Exception) -> bool:
     )
 
 
+def database_away() -> Unavailable:
+    return Unavailable("The database is out of reach. Send the request again shortly.", "database_unavailable")
+
+
 def as_refusal(error: Exception) -> GridseerError:
     """Return one of our own errors as it is; log any other, and return what the caller may know of it."""
     if isinstance(error, GridseerError):
@@ -33,5 +37,5 @@ def as_refusal(error: Exception) -> GridseerError:
     if isinstance(error, OSError):
         return Unavailable("The service can't reach its files. Send the request again later.", "storage_unavailable")
     if isinstance(error, STORE_FAILURES):
-        return Unavailable("The database is out of reach. Send the request again shortly.", "database_unavailable")
+        return database_away()
     return GridseerError("The service failed unexpectedly; its log has the place.", "internal_error")

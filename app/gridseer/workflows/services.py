@@ -2,10 +2,11 @@
 
 import logging
 import threading
+from functools import cached_property
 
 from gridseer.access.keys import Keyring
 from gridseer.jobs.queue import JobQueue
-from gridseer.registry.cache import ModelCache
+from gridseer.registry.cache import Locations, ModelCache
 from gridseer.storage.store import Store
 
 REFRESH_SECONDS = 0.5
@@ -17,20 +18,34 @@ class Services:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.db = store.db
-        self._revision = store.db.revision()
-        self.queue = JobQueue(store)
+        self.revision: int | None = None
         self.models = ModelCache(store)
-        self.keys = Keyring(store)
         self.stopping = threading.Event()
         self._refreshing = threading.Lock()
+
+    # These two are made when first used, so that a child of the pool starts while the database is away.
+    @cached_property
+    def queue(self) -> JobQueue:
+        return JobQueue(self.store)
+
+    @cached_property
+    def keys(self) -> Keyring:
+        return Keyring(self.store)
+
+    def agree_with(self, revision: int | None, models: Locations) -> None:
+        """In a child of the pool: see the store as the HTTP process does, without a query."""
+        self.models.adopt(models, store_changed=revision != self.revision)
+        if revision != self.revision:
+            vars(self).pop("keys", None)
+            self.revision = revision
 
     def refresh(self) -> None:
         """Catch up with aliases and keys that any process has changed."""
         with self._refreshing:
-            if (revision := self.db.revision()) != self._revision:
+            if (revision := self.db.revision()) != self.revision:
                 self.keys.refresh()
                 self.models.refresh()
-                self._revision = revision
+                self.revision = revision
 
     def keep_fresh(self) -> None:
         """Refresh until told to stop. While the database is away, what is in memory goes on serving."""

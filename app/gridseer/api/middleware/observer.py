@@ -8,7 +8,7 @@ from http import HTTPMethod
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gridseer.api.metrics import count_request
+from gridseer.api.metrics import count_model_answers, count_request, take_model_answers
 from gridseer.api.problems import problem_response
 from gridseer.errors import GridseerError
 from gridseer.logs import fields
@@ -26,6 +26,10 @@ def _request_id(scope: Scope) -> bytes:
     return os.urandom(8).hex().encode()
 
 
+def log_failure(scope: Scope) -> None:
+    logger.exception("Unexpected failure", extra=fields(request_id=scope["state"]["request_id"]))
+
+
 class Observer:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -34,6 +38,7 @@ class Observer:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start, request_id, status = time.perf_counter(), _request_id(scope), 0
+        scope["state"]["request_id"] = request_id.decode()
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -46,7 +51,7 @@ class Observer:
         try:
             await self._app(scope, receive, send_with_id)
         except Exception:
-            logger.exception("Unexpected failure", extra=fields(request_id=request_id.decode()))
+            log_failure(scope)
             if status:
                 raise  # too late for a problem: break the connection, so that half an answer can't pass as whole
             detail = f"The service failed unexpectedly. Its log has the place, under {request_id.decode()}."
@@ -61,6 +66,7 @@ def _record(scope: Scope, request_id: str, status: int, seconds: float) -> None:
     route = getattr(scope.get("route"), "path", "other")
     method = scope["method"] if scope["method"] in METHODS else "other"
     count_request(method, route, status, seconds)
+    count_model_answers(take_model_answers())
     caller = scope["state"].get("caller")
     line = fields(
         request_id=request_id,

@@ -5,9 +5,12 @@ from typing import Any
 
 import orjson
 from pydantic import ValidationError
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gridseer.api.answering import model_answer
+from gridseer.api.middleware.prefix import own_path
+from gridseer.api.problems import http_problem
 from gridseer.errors import GridseerError
 from gridseer.workflows.services import Services
 from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
@@ -38,7 +41,7 @@ class Shortcut:
         self._services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        route = ROUTES.get(scope["path"]) if scope.get("method") == "POST" else None
+        route = ROUTES.get(own_path(scope)) if scope.get("method") == "POST" else None
         headers = dict(scope["headers"]) if route else {}
         content_type = headers.get(b"content-type", b"").partition(b";")[0]
         if content_type == b"multipart/form-data":
@@ -47,7 +50,10 @@ class Shortcut:
         is_small = b"content-length" in headers and int(headers[b"content-length"]) <= SMALL_BODY_BYTES
         if not route or content_type != b"application/json" or not is_small:
             return await self._app(scope, receive, send)
-        message = await receive()
+        try:
+            message = await receive()
+        except HTTPException as stalled:
+            return await http_problem(stalled)(scope, receive, send)
         if message.get("more_body") or not (answer := self._answer(route, message.get("body", b""))):
             return await self._app(scope, _replaying(message, receive), send)
         scope["route"] = route

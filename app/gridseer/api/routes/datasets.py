@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from gridseer.access.keys import Scope
 from gridseer.api.answering import TableUpload
-from gridseer.api.routing import Admin, PagingDep, ServicesDep, in_path, json_answer, make_router
+from gridseer.api.routing import Admin, PagingDep, ServicesDep, heavy, in_path, json_answer, make_router
 from gridseer.columns.table import Cell, Table
 from gridseer.db.paging import Page
 from gridseer.registry import datasets
@@ -45,6 +45,7 @@ def get_dataset(id: DatasetId, services: ServicesDep) -> Dataset:
 
 
 @router.get("/v1/datasets/{id}/rows", response_model=DatasetRows)
+@heavy
 def get_dataset_rows(
     id: DatasetId,
     services: ServicesDep,

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from typing_extensions import TypedDict
 
 from gridseer.api.routing import ServicesDep
+from gridseer.api.waiting import quick_query
 from gridseer.errors import Unavailable
 from gridseer.jobs.workers import living_workers
 
@@ -23,8 +24,8 @@ async def check_live() -> Health:
 
 
 @router.get("/ready")
-def check_ready(services: ServicesDep) -> Health:
+async def check_ready(services: ServicesDep) -> Health:
     """A job submitted now will run: the database answers and a worker is alive."""
-    if not living_workers(services.store):
+    if not await quick_query("workers", lambda: living_workers(services.store)):
         raise Unavailable("No worker is alive yet. Wait for it to start, or run `gridseer worker`.", "no_worker")
     return Health(status="ok")

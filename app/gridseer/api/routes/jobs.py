@@ -1,15 +1,14 @@
 """Routes for following, cancelling and deleting jobs."""
 
-import asyncio
-import time
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from typing_extensions import TypedDict
 
 from gridseer.api.routing import Admin, AnyCaller, PagingDep, ServicesDep, example, in_path, make_router
+from gridseer.api.waiting import long_poll
 from gridseer.db.paging import Page
 from gridseer.db.schema import now
 from gridseer.jobs import records
@@ -39,19 +38,19 @@ def list_jobs(paging: PagingDep, caller: AnyCaller, services: ServicesDep) -> Pa
 @router.get("/v1/jobs/{id}")
 async def get_job(
     id: JobId,
+    request: Request,
     caller: AnyCaller,
     services: ServicesDep,
     wait: Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the job to end.")] = 0,
 ) -> Job:
     """Get a job's state, when it ends or after `wait` seconds."""
-    start = time.monotonic()
-    while (job := await run_in_threadpool(records.get_job, services.db, id, caller))["status"] in OPEN:
-        waited = time.monotonic() - start
-        if waited >= wait or services.stopping.is_set():
-            return job
-        await asyncio.sleep(min(0.02 + waited / 50, 0.25))
-    # Whoever has seen a training succeed expects its version at once.
-    await run_in_threadpool(services.refresh)
+    job = await run_in_threadpool(records.get_job, services.db, id, caller)
+    if wait and job["status"] in OPEN:
+        await long_poll(request, ("job", id), lambda: records.has_ended(services.db, id), wait)
+        job = await run_in_threadpool(records.get_job, services.db, id, caller)
+    if job["status"] not in OPEN:
+        # Whoever has seen a training succeed expects its version at once.
+        await run_in_threadpool(services.refresh)
     return job
 
 

@@ -4,13 +4,14 @@ from fastapi import Response
 from fastapi.responses import HTMLResponse
 
 from gridseer.api.routes.models import ModelName, Version
-from gridseer.api.routing import ServicesDep, make_router
+from gridseer.api.routing import ServicesDep, heavy, make_router
 from gridseer.registry import versions
 
 router = make_router("Models")
 
 
 @router.get("/v1/models/{name}/versions/{version}/report", response_class=HTMLResponse)
+@heavy
 def get_report(name: ModelName, version: Version, services: ServicesDep) -> Response:
     """Get a version's report: one self-contained page with a plain verdict and every plot, to read, send or print."""
     found = versions.get_version(services.db, name, version)

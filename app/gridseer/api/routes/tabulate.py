@@ -6,7 +6,7 @@ import numpy as np
 from fastapi import Body, File, Response
 
 from gridseer.api.bodies.tabulate_request import TabulateRequest, TabulateUpload
-from gridseer.api.routing import example, json_answer, make_router
+from gridseer.api.routing import example, heavy, json_answer, make_router
 from gridseer.findings import Finding
 from gridseer.online_rate.tabulation.tabulate import DailyTable, tabulate
 from gridseer.readings import Readings
@@ -28,6 +28,7 @@ router = make_router("Online rate")
 
 
 @router.post("/v1/online-rate/tabulate", response_model=DailyTable)
+@heavy
 def tabulate_readings(body: Annotated[TabulateRequest, Body(openapi_examples=READINGS)]) -> Response:
     """Count each day's meters expected, online, silent and partial. The rows train as they are."""
     channels = body.channels()

@@ -1,0 +1,42 @@
+"""What the HTTP process and its children say to each other: pickles of their own making, each after its length."""
+
+import pickle
+import struct
+from asyncio import StreamReader
+from typing import Any, NamedTuple
+
+from starlette.types import Message, Scope
+
+from gridseer.api.metrics import ModelAnswer
+from gridseer.registry.cache import Locations
+
+CHUNK_BYTES = 512 * 1024
+_LENGTH = struct.Struct("!I")
+
+
+class Opening(NamedTuple):
+    """A request, with what the HTTP process knows of the store, so that the child needs no query to agree with it."""
+
+    scope: Scope
+    first_chunk: Message
+    revision: int | None
+    models: Locations
+
+
+class Closing(NamedTuple):
+    failed: bool
+    model_answers: list[ModelAnswer]
+
+
+# Between those two a child sends ASGI messages, and this one for each further chunk of the body.
+WANTS_BODY = {"type": "wants_body"}
+
+
+def packed(message: object) -> bytes:
+    content = pickle.dumps(message)
+    return _LENGTH.pack(len(content)) + content
+
+
+async def next_message(reader: StreamReader) -> Any:
+    (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
+    return pickle.loads(await reader.readexactly(length))
