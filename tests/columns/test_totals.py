@@ -35,6 +35,7 @@ def test_round_figures_that_add_up_by_chance_need_a_name():
 
 def test_one_column_among_many_adds_up_by_chance():
     assert rows_found([101, 5, 7], [102, 6, 1], [103, 2, 2], [306, 4, 4]) == []
+    assert rows_found([115, 115, 1], [115, 115, 7], [115, 115, 2], [345, 345, 4]) == []
     assert rows_found([220, 1, 10], [220, 1, 5], [110, 2, 7], named=[1]) == []
 
 

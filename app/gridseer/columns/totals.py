@@ -102,8 +102,9 @@ def _adds_up(row: FloatArray, misses: FloatArray, part_counts: IntArray, named: 
     # Rates and years are not summed, so not every column needs to add up.
     if named:
         return bool(sums.sum() >= min(TELLING_COLUMNS, number_count / 2))
-    beyond_chance = part_count >= TELLING_PARTS or sum(map(_significant_digits, row[sums])) >= TELLING_DIGITS
-    return bool(sums.sum() >= min(TELLING_COLUMNS, number_count) and beyond_chance)
+    distinct = np.unique(row[sums])  # twin columns, such as the highest and lowest voltage, are one piece of evidence
+    beyond_chance = part_count >= TELLING_PARTS or sum(map(_significant_digits, distinct)) >= TELLING_DIGITS
+    return bool((sums.sum() == number_count or len(distinct) >= TELLING_COLUMNS) and beyond_chance)
 
 
 def _significant_digits(number: float) -> int:

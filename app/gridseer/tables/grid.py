@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,18 +12,31 @@ from gridseer.findings import Finding
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_GRID_CELLS = 20_000_000
 MAX_GRID_COLUMNS = 16_384
+MAX_CELL_CHARACTERS = 32_767  # as in a spreadsheet
 BATCH_CELLS = 500_000
+
+
+class MergedCells(NamedTuple):
+    """Cells below one another that a workbook shows as one. Only the first holds the value."""
+
+    column: int
+    first_row: int
+    last_row: int
 
 
 @dataclass
 class CellGrid:
-    """Batches have object cells, "" where empty, and the file's own row numbers as their index."""
+    """Batches have object cells, "" where empty, and the file's own row numbers as their index.
+
+    A batch of a text file is wider than the first if one of its rows is.
+    """
 
     batches: Iterator[pd.DataFrame]
     findings: list[Finding] = field(default_factory=list)
     separator: str = ""  # of a text file
     field_counts: list[int] = field(default_factory=list)  # of a text file's first rows
     has_schema: bool = False  # the first row is known to hold the names
+    merged: list[MergedCells] = field(default_factory=list)  # of a workbook
 
     def whole(self) -> pd.DataFrame:
         """Use up the batches."""
@@ -33,7 +47,9 @@ class CellGrid:
             batches.append(batch)
         if not cells:
             raise empty_file()
-        return pd.concat(batches)
+        width = max(batch.shape[1] for batch in batches)
+        check_cells(width * sum(map(len, batches)))
+        return pd.concat([batch.reindex(columns=range(width), fill_value="").astype(object) for batch in batches])
 
 
 def check_cells(cells: int) -> None:
@@ -52,6 +68,12 @@ def check_columns(columns: int) -> None:
 def check_bytes(unpacked: int, limit: int) -> None:
     if unpacked > limit:
         raise TooLarge(f"The file unpacks to more than {limit // 2**20:,} MB. Split it.", "file_too_large")
+
+
+def cell_too_long() -> TooLarge:
+    return TooLarge(
+        f"The file has a cell of more than {MAX_CELL_CHARACTERS:,} characters. Shorten it.", "cell_too_long"
+    )
 
 
 def empty_file() -> InvalidInput:

@@ -22,6 +22,7 @@ from gridseer.tables.grid import CellGrid, empty_file
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
 _NARROW_TABLE_COLUMNS = 2
+_MOST_TITLE_ROWS = 12
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:[.,]\d{1,20})?", re.ASCII)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]{5,}|hh:mm(?::ss)?"
@@ -97,17 +98,44 @@ def find_header(cells: pd.DataFrame, grid: CellGrid, options: ReadOptions) -> He
     return header
 
 
-def records_of(cells: pd.DataFrame, header: Header, grid: CellGrid) -> pd.DataFrame:
-    """The rows below the header. One that is longer than it has slipped, and its cells are in the wrong columns."""
+def records_of(cells: pd.DataFrame, header: Header, grid: CellGrid, merged_numbers: bool = False) -> pd.DataFrame:
+    """The rows below the header. One that is longer than it has slipped, and its cells are in the wrong columns.
+
+    A merged cell counts for each of its rows. A number does so only on `merged_numbers`, as it may be their total.
+    """
     records = cells.loc[header.last_row + 1 :]
-    if 0 < header.row <= len(grid.field_counts):
-        surplus = records.to_numpy()[:, grid.field_counts[header.row - 1] :]
-        for at in np.flatnonzero((surplus != "").any(axis=1)).tolist():
-            if "".join(surplus[at]).strip() and any(
-                content_of(cell) != Content.TEXT for cell in records.iloc[at] if cell
-            ):
-                raise too_many_cells(records.index[at])
-    return records
+    has_count = 0 < header.row <= len(grid.field_counts)
+    surplus = records.to_numpy()[:, grid.field_counts[header.row - 1] if has_count else len(header.written) :]
+    for at in np.flatnonzero((surplus != "").any(axis=1)).tolist():
+        has_figures = any(content_of(cell) != Content.TEXT for cell in records.iloc[at] if cell)
+        if "".join(surplus[at]).strip() and has_figures and not _is_title(records, at, header):
+            raise too_many_cells(records.index[at])
+    records = records.iloc[:, : len(header.written)]
+    return _with_merged_cells(records, grid, merged_numbers) if grid.merged else records
+
+
+def _is_title(records: pd.DataFrame, at: int, header: Header) -> bool:
+    """Whether the row stands above a further header, with nothing between that could be a record."""
+    named = sum(map(bool, header.written))
+    for row in records.iloc[at + 1 : at + 1 + _MOST_TITLE_ROWS].to_numpy().tolist():
+        contents = [content_of(cell) for cell in row if cell != ""]
+        if len(contents) == named and set(contents) == {Content.TEXT}:
+            return True
+        if named - 1 <= len(contents) <= named and Content.NUMBER in contents:
+            return False
+    return False
+
+
+def _with_merged_cells(records: pd.DataFrame, grid: CellGrid, numbers_too: bool) -> pd.DataFrame:
+    if records.empty:
+        return records
+    cells, top = records.to_numpy(copy=True), records.index[0]
+    for column, first_row, last_row in grid.merged:
+        if top <= first_row < top + len(cells) and column < cells.shape[1]:
+            value = cells[first_row - top, column]
+            if numbers_too or content_of(value) != Content.NUMBER:
+                cells[first_row - top : last_row - top + 1, column] = value
+    return pd.DataFrame(cells, index=records.index, dtype=object)
 
 
 def _first_rows(cells: pd.DataFrame) -> dict[int, list[Any]]:

@@ -1,50 +1,58 @@
 """Workbooks: xlsx and xls."""
 
-import re
 import zipfile
 from datetime import date, datetime, time, timedelta
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
-from openpyxl.utils import column_index_from_string
+from openpyxl.utils import get_column_letter
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gridseer.columns.cells import column_key, shown
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.tables.grid import MAX_UNPACKED_BYTES, CellGrid, check_bytes, check_cells, damaged_file, empty_file
+from gridseer.tables.grid import CellGrid, MergedCells, damaged_file, empty_file
+from gridseer.tables.xlsx import check_workbook_size, uncalculated_cells
 
-# The address of a cell that holds something; those that only have a style close themselves.
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
-
-
-def check_workbook_size(archive: zipfile.ZipFile) -> None:
-    """The reader allots the whole rectangle around a sheet's cells, so one stray cell can cost gigabytes."""
-    check_bytes(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED_BYTES)
-    for name in archive.namelist():
-        if "worksheets/" not in name:
-            continue
-        rows = columns = 0
-        with archive.open(name) as sheet:
-            while block := sheet.read(2**20):
-                if addresses := _FILLED_CELL.findall(block):
-                    rows = max(rows, int(addresses[-1][1]))
-                    letters = {letters for letters, _ in addresses}
-                    columns = max(columns, *(column_index_from_string(each.decode()) for each in letters))
-                    check_cells(rows * columns)
+_HALF_SECOND = timedelta(seconds=0.5)
 
 
-def open_workbook(source: IO[bytes], options: ReadOptions) -> CellGrid:
-    source.seek(0)
+def open_workbook(source: IO[bytes], options: ReadOptions, archive: zipfile.ZipFile | None) -> CellGrid:
+    """`archive` holds the parts of an xlsx file; an xls file has none."""
     try:
+        if archive:
+            check_workbook_size(archive)
+        source.seek(0)
         sheet, findings = _choose_sheet(CalamineWorkbook.from_filelike(source), options.sheet)
-        rows = sheet.to_python(skip_empty_area=False)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+        for row in rows:
+            row[:] = [cell if isinstance(cell, float | str | int) else _time_text(cell) for cell in row]
+        if archive:
+            findings += _empty_uncalculated(rows, uncalculated_cells(archive, sheet.name))
     except (CalamineError, ValueError, OverflowError):
         raise damaged_file("a workbook") from None
-    for row in rows:
-        row[:] = [cell if isinstance(cell, float | str | int) else _time_text(cell) for cell in row]
-    return CellGrid(iter([pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)]), findings)
+    merged = [
+        MergedCells(left, top + 1, bottom + 1)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or []
+        if bottom > top
+    ]
+    cells = pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)
+    return CellGrid(iter([cells]), findings, merged=merged)
+
+
+def _empty_uncalculated(rows: list[list[Any]], places: list[tuple[int, int]]) -> list[Finding]:
+    if not places:
+        return []
+    for row, column in places:
+        if row <= len(rows) and column <= len(rows[row - 1]):
+            rows[row - 1][column - 1] = ""
+    row, column = places[0]
+    message = (
+        f"Formulas with no stored value were read as empty: {len(places):,}, the first in cell "
+        f"{get_column_letter(column)}{row}. Open the workbook in a spreadsheet program, and save it."
+    )
+    return [Finding(code="formulas_without_value", message=message)]
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Finding]]:
@@ -77,8 +85,11 @@ def _area(sheet: CalamineSheet) -> int:
 
 
 def _time_text(cell: date | time | timedelta) -> str:
+    # Times made by adding a fraction of a day to the cell above drift by milliseconds.
     if isinstance(cell, datetime):
-        return cell.isoformat(" ")
+        return (cell + _HALF_SECOND).isoformat(" ", "seconds")
+    if isinstance(cell, time):
+        cell = datetime.combine(date.min, cell) - datetime.min
     if isinstance(cell, timedelta):  # how a sheet holds 24:00
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
