@@ -9,7 +9,13 @@ from tests.support.calls import ok
 from tests.support.processes import Server
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-FILES = {"impute": "readings.csv", "tabulate": "readings.csv", "online-rate": "fleet.csv", "": "projects.csv"}
+FILES = {
+    "impute": "readings.csv",
+    "tabulate": "readings.csv",
+    "worklist": "missed.csv",
+    "online-rate": "fleet.csv",
+    "": "projects.csv",
+}
 
 
 def try_out(page, path, operation):  # noqa: F811

@@ -31,6 +31,7 @@ from gridseer.api.routes import (
     project_cost,
     reports,
     tabulate,
+    worklist,
 )
 from gridseer.api.spec import DESCRIPTION, complete_spec
 from gridseer.api.waiting import ChangeWatch
@@ -40,6 +41,7 @@ ROUTERS = (
     project_cost,
     online_rate,
     tabulate,
+    worklist,
     impute,
     impute_file,
     impute_jobs,

@@ -29,9 +29,11 @@ def test_counts_agree_with_a_plain_count_by_day():
     assert counts(readings) == [(30, (day == 24).sum(), (day == 0).sum(), (day % 24 > 0).sum()) for day in sent.T]
 
 
-def test_a_silent_meter_stays_expected_until_it_retires():
+def test_a_silent_meter_stays_expected_unless_it_is_retired():
     readings = [meter("steady", 40), meter("dead", 2), meter("late", 35, start="2025-01-06")]
-    expected = [row[0] for row in counts(readings)]
+    assert [row[0] for row in counts(readings)] == [2] * 5 + [3] * 35
+    assert codes(tabulate(readings, TabulateOptions())) == {"long_silent"}
+    expected = [row[0] for row in counts(readings, retire_after_days=30)]
     assert expected == [2] * 5 + [3] * 27 + [2] * 8
     assert [row[2] for row in counts(readings, retire_after_days=3)][:7] == [0, 0, 1, 1, 1, 0, 0]
 
@@ -84,6 +86,41 @@ def test_a_day_on_which_the_clocks_change_can_be_complete(start, zone, stamps):
     offsets = {"wall": None, "offsets": (wall - utc).astype(int), "utc": np.zeros(len(utc), int)}[stamps]
     readings = Readings("a", utc if stamps == "utc" else wall, np.ones(len(utc)), offsets)
     assert counts([readings], timezone=None if stamps == "offsets" else zone) == [(1, 1, 0, 0)] * 3
+
+
+def at_minutes(name, *stretches):
+    """Each stretch is a number of days and the minutes between its readings."""
+    spacings = np.concatenate([np.full(round(days * 1_440 / minutes), 60 * minutes) for days, minutes in stretches])
+    return Readings(name, np.datetime64("2025-01-01", "s") + np.cumsum(spacings) - spacings, np.ones(len(spacings)))
+
+
+@pytest.mark.parametrize(
+    "stretches",
+    [[(3, 30), (7, 15)], [(7, 15), (3, 30)], [(8.5, 60), (1.5, 5)], [(7, 1_440), (3, 30)], [(5, 15), (5, 10)]],
+)
+def test_a_change_of_step_leaves_every_day_complete(stretches):
+    readings = at_minutes("a", *stretches)
+    assert counts([readings]) == [(1, 1, 0, 0)] * 10
+    holed = readings.take(np.arange(len(readings.values)) != len(readings.values) - 5)
+    assert counts([holed]) == [(1, 1, 0, 0)] * 9 + [(1, 0, 0, 1)]
+
+
+def test_a_meter_that_gets_one_reading_through_a_day_is_partial():
+    assert counts([at_minutes("a", (2, 30), (10, 1_440), (1, 30))])[2:12] == [(1, 0, 0, 1)] * 10
+
+
+@pytest.mark.parametrize("code", [65_535, 6_553.5, -9_999, 4_294_967_295, 99_999.9])
+def test_a_day_of_codes_is_silent_but_one_such_reading_among_its_like_is_true(code):
+    coded, large = meter("coded"), meter("large")
+    coded.values[24:48] = code
+    large.values[:] = code + np.arange(72) - 30
+    assert counts([coded, large]) == [(2, 2, 0, 0), (2, 1, 1, 0), (2, 2, 0, 0)]
+    assert codes(tabulate([coded], TabulateOptions())) == {"no_data_code"}
+
+
+def test_the_district_that_an_export_names_is_used():
+    rows = tabulate([meter("a", 1, group="east"), meter("b", 1, group="west")], TabulateOptions())["rows"]
+    assert [row["group"] for row in rows] == ["east", "west"]
 
 
 def test_its_rows_train_as_they_are():

@@ -12,13 +12,13 @@ from gridseer.api.bodies.impute_request import QUALITIES, Series, as_readings
 from gridseer.api.routes.impute_file import FormFields
 from gridseer.errors import GridseerError, InvalidInput
 from gridseer.gaps.options import MeterOptions
-from gridseer.online_rate.tabulation.options import MAX_ROSTER_ENTRIES, Label, RosterEntry, TabulateOptions
+from gridseer.online_rate.tabulation.options import MAX_ROSTER_ENTRIES, Label, RosterEntry, Tabulation
 from gridseer.readings import Readings
-from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.timeline.axis import check_years
-from gridseer.timeline.periods import Moment, Zone
+from gridseer.timeline.periods import Moment
 from gridseer.timeline.steps import Step
 from gridseer.training import Options
+from gridseer.workflows.dispatch.tabulating import FileTabulateOptions
 
 MAX_METERS = 100_000
 MAX_READINGS = 1_000_000
@@ -55,12 +55,6 @@ class Reading(Options):
         default=None, description="The source's mark. An `estimated` or `suspect` value counts as not collected."
     )
     group: Label | None = Field(default=None, description="The meter's district, unless the roster gives one.")
-
-
-class Tabulation(TabulateOptions):
-    timezone: Zone | None = Field(
-        default=None, description="IANA name of the zone whose days are counted. By default, days are as stamped."
-    )
 
 
 class TabulateRequest(Tabulation):
@@ -110,10 +104,12 @@ class TabulateRequest(Tabulation):
         ]
 
 
-class TabulateUpload(Tabulation, MeterFileOptions, FormFields):
-    """A meter export. `file` is enough unless a refusal names another field."""
-
+class ExportWithRoster(FormFields):
     file: UploadFile = Field(description="CSV, TSV, NEM12, xlsx, xls or Parquet; packed with gzip or zip, or not.")
     roster: UploadFile | None = Field(
         default=None, description="A table with the column `meter_id`, and any of `group`, `installed` and `removed`."
     )
+
+
+class TabulateUpload(FileTabulateOptions, ExportWithRoster):
+    """A meter export. `file` is enough unless a refusal names another field."""

@@ -1,0 +1,1 @@
+"""Name the offline meters that are most worth a visit."""
