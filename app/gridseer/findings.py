@@ -20,3 +20,5 @@ class Finding(TypedDict):
     row: NotRequired[int]
     at: NotRequired[str]
     fields: NotRequired[list[str]]
+    expected: NotRequired[float]  # of a suspect cost, what it should be near
+    factor: NotRequired[float]  # and what it seems to have been multiplied by

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -42,6 +42,18 @@ class Estimate(TypedDict):
     upper: float
 
 
+class Comparison(TypedDict):
+    """A version and an earlier one, each scored on the same rows without having learned from them."""
+
+    version: int  # the earlier one
+    rows: int
+    error: float
+    earlier_error: float
+    margin: float  # the standard error of their difference
+    scale_ratio: float  # the targets over the earlier version's estimates, typically
+    same_unit: bool
+
+
 class VersionFacts(TypedDict):
     """What a caller depends on in a version; automatic promotion compares two of these."""
 
@@ -55,6 +67,7 @@ class VersionFacts(TypedDict):
     error_margin: float  # its standard error
     metrics: dict[str, Any]
     findings: list[Finding]
+    comparison: NotRequired[Comparison]
 
 
 class Summary(VersionFacts):

@@ -31,7 +31,7 @@ def model_answer(answer: Mapping[str, Any]) -> Response:
 
 
 def model_file_answer(job: RowJob, upload: RowsUpload, request: Request) -> Response:
-    estimated = estimate_file(request.app.state.services, job, upload.file.file, upload)
+    estimated = estimate_file(request.app.state.services, job, upload.file.file, upload, request.state.caller)
     note_answer(estimated.answer)
     file_format = format_for(request.headers.get("accept"))
     content = write_table(estimated.table, file_format, estimated.findings)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gridseer.access.keys import Caller
 from gridseer.api.answering import model_answer
 from gridseer.api.middleware.prefix import own_path
 from gridseer.api.problems import http_problem
@@ -54,15 +55,17 @@ class Shortcut:
             message = await receive()
         except HTTPException as stalled:
             return await http_problem(stalled)(scope, receive, send)
-        if message.get("more_body") or not (answer := self._answer(route, message.get("body", b""))):
+        if message.get("more_body") or not (
+            answer := self._answer(route, message.get("body", b""), scope["state"]["caller"])
+        ):
             return await self._app(scope, _replaying(message, receive), send)
         scope["route"] = route
         return await model_answer(answer)(scope, receive, send)
 
-    def _answer(self, route: RowJob, body: bytes) -> Mapping[str, Any] | None:
+    def _answer(self, route: RowJob, body: bytes, caller: Caller) -> Mapping[str, Any] | None:
         try:
             request = route.request.model_validate(orjson.loads(body))
             in_memory = request.dataset is None and self._services.models.peek(request.reference)
-            return route.answer(self._services, request) if in_memory else None
+            return route.answer(self._services, request, caller) if in_memory else None
         except (orjson.JSONDecodeError, ValidationError, GridseerError):
             return None

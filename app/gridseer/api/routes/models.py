@@ -6,13 +6,14 @@ from fastapi import Body, Response
 from pydantic import Field
 
 from gridseer.access.keys import Scope
-from gridseer.api.routing import Admin, PagingDep, ServicesDep, example, in_path, make_router, needs
+from gridseer.api.routing import Admin, AnyCaller, PagingDep, ServicesDep, example, in_path, make_router, needs
 from gridseer.db.paging import Page
 from gridseer.registry import aliases, versions
 from gridseer.registry.aliases import Promotion
 from gridseer.registry.names import Alias, Name, VersionNumber
 from gridseer.registry.versions import ModelInfo, VersionBrief, VersionRecord
 from gridseer.training import Options
+from gridseer.workflows.serving.privacy import as_seen_by
 
 ModelName = Annotated[Name, in_path("The model's name.", "demo-cost")]
 Version = Annotated[VersionNumber | Alias, in_path("A version's number, or an alias.", 1)]
@@ -47,9 +48,9 @@ def list_versions(name: ModelName, paging: PagingDep, services: ServicesDep) -> 
 
 
 @router.get("/v1/models/{name}/versions/{version}")
-def get_version(name: ModelName, version: Version, services: ServicesDep) -> VersionRecord:
+def get_version(name: ModelName, version: Version, caller: AnyCaller, services: ServicesDep) -> VersionRecord:
     """Get a version's inputs, selection, search trace, scores beside the baselines, and data fingerprint."""
-    return versions.get_version(services.db, name, version)
+    return as_seen_by(caller, versions.get_version(services.db, name, version))
 
 
 @router.get(

@@ -9,7 +9,7 @@ from gridseer.access.keys import Scope
 from gridseer.api.answering import RowsUpload, model_answer, model_file_answer
 from gridseer.api.routes.impute_file import FILE_ANSWER
 from gridseer.api.routes.jobs import accepted
-from gridseer.api.routing import ServicesDep, SubmissionDep, example, make_router, needs
+from gridseer.api.routing import AnyCaller, ServicesDep, SubmissionDep, example, make_router, needs
 from gridseer.jobs.records import Job
 from gridseer.online_rate.options import RatePredictOptions
 from gridseer.registry.names import Name
@@ -43,15 +43,19 @@ def train_rate(
 
 
 @router.post("/v1/online-rate/forecast", response_model=RateForecastAnswer)
-def forecast_rate(body: Annotated[RateForecast, Body(openapi_examples=FORECAST)], services: ServicesDep) -> Response:
+def forecast_rate(
+    body: Annotated[RateForecast, Body(openapi_examples=FORECAST)], caller: AnyCaller, services: ServicesDep
+) -> Response:
     """Forecast the days after the history, and rank districts by their chance of falling below `threshold`."""
-    return model_answer(answer.forecast_rates(services, body))
+    return model_answer(answer.forecast_rates(services, body, caller))
 
 
 @router.post("/v1/online-rate/predict", response_model=RatePredictionAnswer)
-def predict_rate(body: Annotated[RatePrediction, Body(openapi_examples=PREDICTION)], services: ServicesDep) -> Response:
+def predict_rate(
+    body: Annotated[RatePrediction, Body(openapi_examples=PREDICTION)], caller: AnyCaller, services: ServicesDep
+) -> Response:
     """Estimate each day's rate from that day's own figures."""
-    return model_answer(answer.estimate_rates(services, body))
+    return model_answer(answer.estimate_rates(services, body, caller))
 
 
 @router.post("/v1/online-rate/predict/file", response_class=Response, responses={200: FILE_ANSWER})

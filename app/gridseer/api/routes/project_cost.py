@@ -9,7 +9,7 @@ from gridseer.access.keys import Scope
 from gridseer.api.answering import RowsUpload, model_answer, model_file_answer
 from gridseer.api.routes.impute_file import FILE_ANSWER
 from gridseer.api.routes.jobs import accepted
-from gridseer.api.routing import ServicesDep, SubmissionDep, example, make_router, needs
+from gridseer.api.routing import AnyCaller, ServicesDep, SubmissionDep, example, make_router, needs
 from gridseer.jobs.records import Job
 from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
 from gridseer.registry.names import Name
@@ -49,15 +49,19 @@ def train_cost(
 
 
 @router.post("/v1/project-cost/predict", response_model=CostPredictionAnswer)
-def predict_cost(body: Annotated[CostPrediction, Body(openapi_examples=PREDICTION)], services: ServicesDep) -> Response:
+def predict_cost(
+    body: Annotated[CostPrediction, Body(openapi_examples=PREDICTION)], caller: AnyCaller, services: ServicesDep
+) -> Response:
     """Estimate each project's median cost, with bounds."""
-    return model_answer(answer.estimate_costs(services, body))
+    return model_answer(answer.estimate_costs(services, body, caller))
 
 
 @router.post("/v1/project-cost/assess", response_model=CostAssessmentAnswer)
-def assess_cost(body: Annotated[CostReview, Body(openapi_examples=ASSESSMENT)], services: ServicesDep) -> Response:
+def assess_cost(
+    body: Annotated[CostReview, Body(openapi_examples=ASSESSMENT)], caller: AnyCaller, services: ServicesDep
+) -> Response:
     """Judge each project's quoted or actual cost as low, typical or high."""
-    return model_answer(answer.judge_costs(services, body))
+    return model_answer(answer.judge_costs(services, body, caller))
 
 
 @router.post("/v1/project-cost/predict/file", response_class=Response, responses={200: FILE_ANSWER})

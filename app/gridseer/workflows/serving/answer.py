@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from gridseer.access.keys import Caller, Scope
+from gridseer.columns.table import Rows
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
 from gridseer.online_rate.model import RateModel
@@ -17,6 +19,7 @@ from gridseer.registry.cache import Reference
 from gridseer.registry.names import PRODUCTION, Alias, Name, VersionNumber
 from gridseer.training import Options
 from gridseer.workflows.services import Services
+from gridseer.workflows.serving.privacy import UNKNOWN_CALLER, withhold_similar
 from gridseer.workflows.sources import JsonRows, TableSource
 
 Kind = TypeVar("Kind", CostModel, RateModel)
@@ -81,26 +84,45 @@ def _chosen(services: Services, choice: ModelChoice, kind: type[Kind]) -> tuple[
     return loaded.model, Source(model=loaded.name, version=loaded.version)
 
 
-def estimate_costs(services: Services, request: CostPrediction) -> CostPredictionAnswer:
+def _rows(services: Services, table: TableSource, caller: Caller) -> Rows:
+    if table.dataset:
+        caller.require(Scope.TRAIN)  # answers and findings repeat a table's cells
+    return table.as_rows(services.store)
+
+
+def estimate_costs(
+    services: Services, request: CostPrediction, caller: Caller = UNKNOWN_CALLER
+) -> CostPredictionAnswer:
+    rows = _rows(services, request, caller)
     model, source = _chosen(services, request, CostModel)
-    return {**source, **model.predict(request.as_rows(services.store), request)}
+    answer = model.predict(rows, request)
+    if request.explain:
+        answer["findings"] += withhold_similar(answer["predictions"], caller)
+    return {**source, **answer}
 
 
-def judge_costs(services: Services, request: CostReview) -> CostAssessmentAnswer:
+def judge_costs(services: Services, request: CostReview, caller: Caller = UNKNOWN_CALLER) -> CostAssessmentAnswer:
+    rows = _rows(services, request, caller)
     model, source = _chosen(services, request, CostModel)
-    return {**source, **model.assess(request.as_rows(services.store), request)}
+    answer = model.assess(rows, request)
+    if request.explain:
+        answer["findings"] += withhold_similar(answer["assessments"], caller)
+    return {**source, **answer}
 
 
-def estimate_rates(services: Services, request: RatePrediction) -> RatePredictionAnswer:
+def estimate_rates(
+    services: Services, request: RatePrediction, caller: Caller = UNKNOWN_CALLER
+) -> RatePredictionAnswer:
+    rows = _rows(services, request, caller)
     model, source = _chosen(services, request, RateModel)
-    return {**source, **model.predict(request.as_rows(services.store), request)}
+    return {**source, **model.predict(rows, request)}
 
 
-def forecast_rates(services: Services, request: RateForecast) -> RateForecastAnswer:
-    model, source = _chosen(services, request, RateModel)
+def forecast_rates(services: Services, request: RateForecast, caller: Caller = UNKNOWN_CALLER) -> RateForecastAnswer:
     if request.dataset and request.history:
         raise InvalidInput("Send the days in field 'history' or field 'dataset', not both.")
-    history = TableSource(dataset=request.dataset).as_rows(services.store) if request.dataset else request.history
+    history = _rows(services, TableSource(dataset=request.dataset), caller) if request.dataset else request.history
+    model, source = _chosen(services, request, RateModel)
     return {**source, **model.forecast(history, request)}
 
 
@@ -109,7 +131,7 @@ class RowJob(NamedTuple):
 
     path: str
     request: type[CostPrediction | CostReview | RatePrediction]
-    answer: Callable[[Services, Any], Mapping[str, Any]]
+    answer: Callable[..., Mapping[str, Any]]
     listed_in: str  # the answer's field that has an item for each row
 
 

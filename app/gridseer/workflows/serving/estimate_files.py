@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import pandas as pd
 
+from gridseer.access.keys import Caller
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
@@ -14,6 +15,7 @@ from gridseer.tables.read import read_table
 from gridseer.tables.write import with_estimates
 from gridseer.workflows.services import Services
 from gridseer.workflows.serving.answer import RowJob
+from gridseer.workflows.serving.privacy import UNKNOWN_CALLER
 from gridseer.workflows.sources import MAX_ROWS
 
 # "value" would say too little beside a user's own columns.
@@ -61,12 +63,14 @@ def _total(answer: Mapping[str, Any]) -> list[Finding]:
     return [Finding(code="total", message=message.format_map({**total, "unit": unit}))]
 
 
-def estimate_file(services: Services, job: RowJob, source: IO[bytes], options: ReadOptions) -> EstimatedFile:
+def estimate_file(
+    services: Services, job: RowJob, source: IO[bytes], options: ReadOptions, caller: Caller = UNKNOWN_CALLER
+) -> EstimatedFile:
     """`options` holds the job's own fields too, such as `model`."""
     table = read_table(source, options)
     if len(table.frame) > MAX_ROWS:
         raise TooLarge(f"The file has more than {MAX_ROWS:,} rows. Split it.", "too_many_rows")
     fields = options.model_dump(include=set(job.request.model_fields))
-    answer = job.answer(services, job.request(**fields, rows=table.to_rows()))
+    answer = job.answer(services, job.request(**fields, rows=table.to_rows()), caller)
     added = _added_columns(answer, answer[job.listed_in])
     return EstimatedFile(with_estimates(table, added), [*_total(answer), *table.findings, *answer["findings"]], answer)
