@@ -40,7 +40,10 @@ def test_the_api_keeps_its_problems_and_its_spec(client):
 
 def test_readings_of_another_kind_are_pointed_out_once(client):
     page = client.post(
-        "/fill", data={"kind": "register"}, files={"file": (EXAMPLES / "readings.csv").read_bytes()}
+        "/fill",
+        data={"kind": "register"},
+        files={"file": (EXAMPLES / "readings.csv").read_bytes()},
+        follow_redirects=True,
     ).text
     assert page.count('<p class="notice warn">Meter') == 1
 
@@ -48,16 +51,18 @@ def test_readings_of_another_kind_are_pointed_out_once(client):
 @pytest.mark.parametrize("path", FORMS)
 @pytest.mark.parametrize("content", [b"", b"\x00\xff<script>", b"<script>,b\n"])
 def test_a_bad_file_brings_the_form_back_with_the_reason(client, path, content):
-    response = client.post(path, data={"kind": "interval"}, files={"file": ("<script>.csv", content)})
-    assert response.status_code == 422
+    response = client.post(
+        path, data={"kind": "interval"}, files={"file": ("<script>.csv", content)}, follow_redirects=True
+    )
+    assert response.status_code in (200, 422)
     assert 'role="alert"' in response.text
     assert 'type="file"' in response.text
     assert "<script>" not in response.text
 
 
 @pytest.mark.parametrize("text", ["1e308", "nan", "-1", "\x00", '"><script>'])
-@pytest.mark.parametrize("field", ["cell0", "quote", "level", "price_year"])
+@pytest.mark.parametrize("field", ["in.length_km", "quote", "level", "price_year"])
 def test_odd_entries_are_answered_or_refused_and_stay_text(client, field, text):
-    response = client.post("/models/demo-cost/predict", data={field: text})
-    assert response.status_code in (200, 422)
+    response = client.get("/models/demo-cost/predict", params={field: text})
+    assert response.status_code == 200
     assert "<script>" not in response.text

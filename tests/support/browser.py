@@ -32,7 +32,7 @@ def page(browser):
 
     A test that provokes refusals lists their statuses, in order, in `page.expected_statuses`.
     """
-    context = browser.new_context()
+    context = browser.new_context(ignore_https_errors=True)  # the tests' own proxy signs for itself
     context.set_default_timeout(PATIENCE_MS)
     faults, statuses = [], []
 

@@ -1,47 +1,50 @@
 """A form made from options models, which comes back as it was filled in and asks for what a refusal names."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from gridseer.errors import Conflict, GridseerError, InvalidInput, TooLarge, TooMany
 from gridseer.findings import Finding
 from gridseer.presentation.fields import Field, fields_of, only, typed_in
-from gridseer.presentation.refusals import invalid_fields
-
-MAX_ENTRIES = 7000  # three lists of the widest table's columns, and the rest
+from gridseer.presentation.labels import Label, choice_name, label_of
+from gridseer.presentation.refusals import invalid_entries
+from gridseer.storage.held import HeldFile, HeldFiles
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
-async def _entries(request: Request) -> AsyncIterator[FormData]:
-    if request.method == "GET":
-        yield FormData(request.query_params.multi_items())  # type: ignore[arg-type]
-    else:
-        async with request.form(max_fields=MAX_ENTRIES) as entries:
-            yield entries
-
-
-Entries = Annotated[FormData, Depends(_entries)]
-
-
 class Form:
-    def __init__(self, entries: FormData, *models: type[BaseModel], without: Iterable[str] = ()) -> None:
-        self._entries = entries
-        self.fields = {name: field for name, field in fields_of(*models).items() if name not in without}
+    """`held` is for a form with files, and `labels` for fields that mean something else here than elsewhere."""
+
+    def __init__(
+        self,
+        entries: FormData,
+        *models: type[BaseModel],
+        without: Iterable[str] = (),
+        held: HeldFiles | None = None,
+        labels: Mapping[str, Label] | None = None,
+    ) -> None:
+        self._entries, self._held, self._labels = entries, held, labels or {}
+        self._offered: set[str] = set()
+        self.fields = {
+            name: field for name, field in fields_of(*models).items() if name not in without and not field.is_nested
+        }
         self.refusal: GridseerError | None = None
         self.findings: Sequence[Finding] = ()
+
+    def has(self, name: str) -> bool:
+        return name in self._entries
 
     def texts(self, name: str) -> list[str]:
         return [text for text in self._entries.getlist(name) if isinstance(text, str)]
 
     def text(self, name: str) -> str:
-        return "\n".join(self.texts(name))
+        return "\n".join(filter(None, self.texts(name)))
 
     def pairs(self) -> list[tuple[str, str]]:
         return [(name, text) for name in self.fields for text in self.texts(name) if text]
@@ -49,23 +52,40 @@ class Form:
     def options(self, model: type[Model], /, **given: Any) -> Model:
         return model(**only(model, typed_in(self.fields, self.pairs())) | given)
 
-    def upload(self) -> UploadFile | None:
-        file = self._entries.get("file")
-        return file if isinstance(file, UploadFile) and file.filename else None
-
-    def required_upload(self) -> UploadFile:
-        if file := self.upload():
+    def upload(self, name: str = "file") -> UploadFile:
+        """Return the file sent with this very request, for a form that stores it and so needn't hold it."""
+        file = self._entries.get(name)
+        if isinstance(file, UploadFile) and file.filename:
             return file
         raise InvalidInput("Choose a file first.", "no_file")
+
+    def file(self, name: str = "file") -> HeldFile:
+        if not (self._held and self.text(name)):
+            raise InvalidInput("Choose a file first.", "no_file")
+        return self._held.get(self.text(name))
+
+    def file_name(self, name: str = "file") -> str:
+        with suppress(InvalidInput):
+            return self.file(name).name
+        return ""
+
+    def label(self, field: Field) -> Label:
+        title, help_text = self._labels.get(field.name) or label_of(field.name)
+        return Label(title, field.description if help_text is None else help_text)
+
+    def choice_name(self, field: Field, choice: str) -> str:
+        return choice if field.name in self._offered else choice_name(choice)
 
     def offer(self, choices: Mapping[str, Iterable[str]]) -> None:
         """Let these fields be picked from a list instead of typed."""
         for name in self.fields.keys() & choices.keys():
             self.fields[name] = replace(self.fields[name], choices=tuple(choices[name]))
+            self._offered.add(name)
 
-    def suggest(self, texts: Mapping[str, str]) -> None:
+    def suggest(self, texts: Mapping[str, str | list[str]]) -> None:
         """Fill in those of these fields that weren't sent."""
-        absent = [(name, text) for name, text in texts.items() if name not in self._entries]
+        lists = {name: [text] if isinstance(text, str) else text for name, text in texts.items() if not self.has(name)}
+        absent = [(name, text) for name, items in lists.items() for text in items]
         self._entries = FormData([*self._entries.multi_items(), *absent])
 
     @contextmanager
@@ -74,19 +94,16 @@ class Form:
         try:
             yield
         except ValidationError as error:
-            self.refusal = invalid_fields(error.errors())
+            self.refusal = invalid_entries(error.errors())
         except (InvalidInput, TooLarge, TooMany, Conflict) as error:
             self.refusal = error
 
     def asked(self) -> list[str]:
         return [name for name in self.refusal.fields if name in self.fields] if self.refusal else []
 
-    def spoken_of(self) -> list[str]:
-        suggested = [name for finding in self.findings for name in finding.get("fields", ())]
-        return self.asked() + [name for name in suggested if name in self.fields]
-
     def arranged(self, main: Sequence[str]) -> tuple[list[Field], list[Field]]:
         """Return the fields to show, and those to fold away. One that is set or spoken of is shown."""
-        names = dict.fromkeys([*main, *self.spoken_of(), *(name for name, _ in self.pairs())])
+        suggested = [name for finding in self.findings for name in finding.get("fields", ())]
+        names = dict.fromkeys([*main, *self.asked(), *suggested, *(name for name, _ in self.pairs())])
         shown = [self.fields[name] for name in names if name in self.fields]
         return shown, [field for name, field in self.fields.items() if name not in names]

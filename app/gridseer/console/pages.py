@@ -8,8 +8,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from gridseer import reports
+from gridseer.api.middleware.prefix import own_path
 from gridseer.console.gaps import filling
-from gridseer.console.models import estimating, versions
+from gridseer.console.models import estimating, files, versions
 from gridseer.console.rate import forecasting
 from gridseer.console.rendering import error_page
 from gridseer.console.start import home, jobs, sign_in
@@ -20,14 +21,14 @@ BASE_STYLES = Path(reports.__file__).parent / "templates" / "base.css"
 
 
 def add_console(app: FastAPI) -> None:
-    for module in (home, sign_in, datasets, jobs, versions, estimating, forecasting, filling):
+    for module in (home, sign_in, datasets, jobs, versions, estimating, files, forecasting, filling):
         app.include_router(module.router, include_in_schema=False)
     app.add_route("/static/base.css", lambda _request: FileResponse(BASE_STYLES), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     as_problem = app.exception_handlers[HTTPException]
 
     async def no_such_page(request: Request, error: Exception) -> Response:
-        if "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith("/v1/"):
+        if "text/html" in request.headers.get("accept", "") and not own_path(request.scope).startswith("/v1/"):
             return error_page(request, NotFound("There is no page at this address."))
         response: Response = await as_problem(request, error)  # type: ignore[misc]
         return response

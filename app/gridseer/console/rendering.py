@@ -1,26 +1,30 @@
 """How every console route answers: with a page, even when it fails."""
 
 import math
-import re
 from collections.abc import Callable, Coroutine
-from datetime import date
 from http import HTTPStatus
+from pathlib import PurePath
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from starlette.exceptions import HTTPException
 
 from gridseer import __version__
 from gridseer.access.keys import Scope
+from gridseer.api.middleware.prefix import own_path
 from gridseer.api.problems import refusal_for, status_of
 from gridseer.api.routing import Route, needs
+from gridseer.console.addresses import address, root_of
 from gridseer.console.forms import Form
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
-from gridseer.online_rate.rates import FULL, Scale
-from gridseer.presentation.figures import chance, figure, held_out_error, number, percent, share
+from gridseer.presentation import figures
+from gridseer.presentation.labels import choice_name, in_plain_words, spelt_out
+from gridseer.tables.write import MEDIA_TYPES, FileFormat
 
 HEADERS = {
     # The plots' colours are style attributes. Neither style sheets nor scripts may be inline.
@@ -31,26 +35,32 @@ HEADERS = {
     "Cache-Control": "no-store",  # customers' data mustn't outlast signing out
 }
 TASK_NAMES = {"project-cost": "Project cost", "online-rate": "Online rate", "impute": "Gap fill"}
+FORMATS = (
+    "chance",
+    "counted",
+    "day",
+    "day_and_time",
+    "figure",
+    "number",
+    "percent",
+    "points",
+    "rate",
+    "share",
+    "weekday",
+)
+ERROR_TITLES = {401: "Sign in first", 403: "Your key can't do that", 404: "Not found", 429: "The server is busy"}
 
 
-def _prose(message: str) -> Markup:
-    """Set a message's `field names` as code, and keep each per-cent sign with its number."""
-    text = str(escape(message)).replace(" %", "\N{NO-BREAK SPACE}%")
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", text))
+@pass_context
+def _url(context: Context, path: str, /, **query: Any) -> str:
+    return root_of(context["request"]) + address(path, **query)
 
 
-def _cell(value: object) -> str:
-    """Show a user's own value in full, without the separators that would make a year look odd."""
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _rate(value: float, scale: Scale) -> str:
-    return f"{100 * value / FULL[scale]:.2f}\N{NO-BREAK SPACE}%"
-
-
-def _weekday(day: str) -> str:
-    moment = date.fromisoformat(day)
-    return f"{moment:%a} {moment.day} {moment:%b}"
+@pass_context
+def _here(context: Context, path: str = "", /, **changes: Any) -> str:
+    """Return this page's address with some of its state changed, or another page's with this page's state."""
+    request = context["request"]
+    return root_of(request) + address(path or own_path(request.scope), request.query_params.multi_items(), **changes)
 
 
 _templates = Environment(
@@ -61,24 +71,31 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
-    "prose": _prose,
-    "cell": _cell,
-    "rate": _rate,
+    "prose": lambda message: in_plain_words(message).replace(" %", f"{figures.SPACE}%"),
+    "spelt_out": spelt_out,
+    "choice_name": choice_name,
     "log": math.log,
-    "weekday": _weekday,
     "count": "{:,}".format,
-    "moment": "{:%Y-%m-%d %H:%M} UTC".format,
-    "task_name": TASK_NAMES.get,
-    **{function.__name__: function for function in (chance, figure, number, percent, share)},
+    "moment": lambda moment: f"{figures.day(moment.isoformat())}, {moment:%H:%M} UTC",
+    "task_name": lambda kind: TASK_NAMES.get(kind) or spelt_out(kind.replace("-", " ")),
+    "cell": figures.as_typed,
+    **{name: getattr(figures, name) for name in FORMATS},
 }
-_templates.globals |= {"release": __version__, "Scope": Scope, "held_out_error": held_out_error}
+_templates.globals |= {
+    "release": __version__,
+    "Scope": Scope,
+    "held_out_error": figures.held_out_error,
+    "url": _url,
+    "here": _here,
+}
 
 
-def page(request: Request, template: str, form: Form | None = None, status: int = 200, **values: Any) -> Response:
-    """`form` is the one that was sent; its refusal gives the status."""
+def page(request: Request, template: str, form: Form | None = None, status: int = 200, /, **values: Any) -> Response:
+    """`form` is the one that was sent; where it was posted, its refusal gives the status."""
     services = request.app.state.services
     html = _templates.get_template(template).render(
-        path=request.scope["path"],
+        request=request,
+        path=own_path(request.scope),
         caller=getattr(request.state, "caller", None),
         keys_required=services.keys.required,
         max_bytes=services.store.settings.max_body_bytes,
@@ -90,13 +107,16 @@ def page(request: Request, template: str, form: Form | None = None, status: int 
     return HTMLResponse(html, status, HEADERS)
 
 
+def download(content: bytes, file_format: FileFormat, source_name: str, what: str) -> Response:
+    """A file named after what it came from, such as plan-2027-estimates.xlsx."""
+    name = f"{PurePath(source_name.removesuffix('.gz')).stem[:100]}-{what}.{file_format}"
+    headers = HEADERS | {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(content, media_type=MEDIA_TYPES[file_format], headers=headers)
+
+
 def error_page(request: Request, error: GridseerError) -> Response:
     status = status_of(error)
-    return page(request, "error.html", status=status, title=HTTPStatus(status).phrase, error=error)
-
-
-def go_to(path: str) -> Response:
-    return RedirectResponse(path, HTTPStatus.SEE_OTHER)
+    return page(request, "error.html", None, status, title=ERROR_TITLES.get(status, "That didn't work"), error=error)
 
 
 class PageRoute(Route):
@@ -106,6 +126,8 @@ class PageRoute(Route):
         async def handle_with_pages(request: Request) -> Response:
             try:
                 return await handle(request)
+            except RequestValidationError:
+                return error_page(request, InvalidInput("This address is not one of the console's. Check the link."))
             except HTTPException as error:
                 too_large = error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
                 return error_page(request, (TooLarge if too_large else InvalidInput)(error.detail))

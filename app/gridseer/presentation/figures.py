@@ -63,6 +63,32 @@ def day(iso: str) -> str:
     return f"{when.day} {when:%b %Y}".replace(" ", SPACE)
 
 
+def weekday(iso: str) -> str:
+    when = date.fromisoformat(iso[:10])
+    return f"{when:%a} {when.day} {when:%b}".replace(" ", SPACE)
+
+
+def day_and_time(iso: str) -> str:
+    """Midnight, and a date with no time, are written as the day alone."""
+    time = iso[11:16]
+    return day(iso) if time in ("", "00:00") else f"{day(iso)}, {time}"
+
+
+def rate(value: float, scale: str = "fraction") -> str:
+    return f"{100 * value if scale == 'fraction' else value:.2f}{SPACE}%"
+
+
+def counted(count: int, thing: str, things: str = "") -> str:
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def as_typed(value: object) -> str:
+    """Show a user's own value in full, without the separators that would make a year look odd."""
+    if value is None:
+        return ""
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def held_out_error(task: Task, summary: VersionFacts) -> str:
     """A cost's error is kept as a mean log ratio, and a rate's in points for the day ahead."""
     if task == "project-cost":

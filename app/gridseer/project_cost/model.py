@@ -62,8 +62,8 @@ class CostModel:
         self._curve = ErrorCurve(**payload["curve"])
         self._drift = Drift(**payload["drift"]) if payload["drift"] else None
         self._prices = Prices(**payload["prices"]) if payload["prices"] else None
-        self._year_column: str | None = payload["year_column"]
-        self._years_are_dates: bool = payload["years_are_dates"]
+        self.year_column: str | None = payload["year_column"]
+        self.years_are_dates: bool = payload["years_are_dates"]
         self._warnings: list[Finding] = payload["warnings"]
         self._offsets = lru_cache(maxsize=8)(lambda level: np.append(0.0, self._curve.bounds(level))[:, None])
         lower, upper = self._curve.bounds(0.8)
@@ -202,16 +202,16 @@ class CostModel:
     def _money_of_quotes(self, rows: RawRows, price_year: int | None) -> tuple[list[PriceYear], FloatArray]:
         if price_year is None and self._prices and self._prices.adjusts:
             years = np.nan_to_num(self._years(rows), nan=self._prices.base_year)
-            log_levels = self._prices.log_levels(years, f"Column {shown(self._year_column)}, row {{row}}")
+            log_levels = self._prices.log_levels(years, f"Column {shown(self.year_column)}, row {{row}}")
             return years.astype(int).tolist(), log_levels
         year, log_level = self._money(price_year)
         return [year] * len(rows), np.full(len(rows), log_level)
 
     def _years(self, rows: RawRows) -> FloatArray:
-        name = self._year_column
+        name = self.year_column
         if name is None or not has_column(rows, name):
             return np.full(len(rows), np.nan)
-        if self._years_are_dates:
+        if self.years_are_dates:
             return calendar_years(read_years(rows, name))
         return np.floor(number_matrix(rows, [name])[:, 0])
 

@@ -78,7 +78,10 @@ def plot(
     y_title: str = "",
     wide: bool = False,
 ) -> Markup:
-    """A `wide` plot is drawn at both widths, and the stylesheet shows the drawing that fits."""
+    """A `wide` plot is drawn at both widths, and the stylesheet shows the drawing that fits.
+
+    `data-axis` says where the x axis starts and ends, as shares of the width, for a page that zooms.
+    """
     keys = Markup().join(
         Markup('<li><i class="{0.mark}" style="color:{0.colour}"></i>{0.label}</li>').format(key) for key in legend
     )
@@ -90,9 +93,11 @@ def plot(
             axes = figure.add_axes((0, 0, 1, 1))
             paint(axes, width)
             _frame(figure, axes, x_title, y_title)
-            shapes = _shapes(figure)
-        svg = Markup('<svg class="{}" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>')
-        parts.append(svg.format(name, width, height_px, description, shapes))
+            shapes, box = _shapes(figure), axes.get_position()
+        svg = Markup(
+            '<svg class="{}" viewBox="0 0 {} {}" role="img" aria-label="{}" data-axis="{:.3f} {:.3f}">{}</svg>'
+        )
+        parts.append(svg.format(name, width, height_px, description, box.x0, box.x1, shapes))
     return Markup('<div class="plot">{}</div>').format(Markup().join(parts))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gridseer.jobs.records import JobKind
+from gridseer.storage.held import SWEEP_SECONDS, sweep_held
 from gridseer.workflows.filling.flow import FLEET_FILL
 from gridseer.workflows.job_flow import Chore, JobFlow
 from gridseer.workflows.training.flow import TRAINING
@@ -14,7 +15,7 @@ JOB_FLOWS: dict[JobKind, JobFlow] = {
 }
 # DBOS workflows that no caller follows, by stored name: `work(store, *arguments)`. See `JobQueue.send_on_errand`.
 ERRANDS: dict[str, Callable[..., None]] = {}
-CHORES: tuple[Chore, ...] = ()
+CHORES: tuple[Chore, ...] = (Chore(lambda store, _queue: sweep_held(store.files), SWEEP_SECONDS),)
 
 TASKS = {task for flow in JOB_FLOWS.values() for task in flow.tasks}
 TASK_MODULES = sorted({task.function.partition(":")[0] for task in TASKS})

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.steps import EXAMPLES, assert_fits_a_phone, choose, download, press, table_under
+from gridseer.presentation.figures import day
+from tests.console.steps import EXAMPLES, assert_reads_well, choose, download, press_enter, table_under
 from tests.support.calls import ok, records
 
 
@@ -11,22 +12,24 @@ def test_the_week_follows_the_latest_days_with_districts_ranked(page, server, tm
     history.to_csv(tmp_path / "latest.csv", index=False)
     body = {"model": "demo-rate", "history": records(history), "threshold": {"*": 98, "north": 99.5}}
     expected = ok(server.client.post("/v1/online-rate/forecast", json=body))
-    page.expected_statuses = [422]
     page.goto(f"{server.url}/models/demo-rate/forecast")
     expect(page.get_by_text("continues from the end of the training table")).to_be_visible()
 
-    page.get_by_label("Collection target").fill("98\nnowhere:99.5")
-    choose(page, tmp_path / "latest.csv", "history")
+    page.get_by_text("Other targets for some districts").click()
+    page.get_by_label("Targets of districts").fill("nowhere: 99,5")
+    choose(page, tmp_path / "latest.csv", "the latest days")
     expect(page.get_by_label("Collection target")).to_be_focused()
-    page.get_by_label("Collection target").fill("98\nnorth:99.5")
-    press(page, "Forecast")
+    page.get_by_label("Targets of districts").fill("north: 99,5")
+    page.get_by_label("Collection target").fill("98 %")
+    press_enter(page)
+    page.reload()
 
-    expect(page.get_by_role("heading", name=f"The 7 days after {history['date'].iloc[-1]}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"The 7 days after {day(history['date'].iloc[-1])}")).to_be_visible()
     expect(page.locator(".plot svg:visible")).to_have_count(3)
     ranked = [row[0].split()[1] for row in table_under(page, "Where to send crews")]
     assert ranked == [district["district"] for district in expected["districts"]]
     assert ranked[0] == "north"
     table = download(page, "Download CSV")
-    assert list(table["forecast"][:7]) == pytest.approx([day["value"] for day in expected["forecasts"]])
+    assert list(table["forecast"][:7]) == pytest.approx([one["value"] for one in expected["forecasts"]])
     assert len(table) == 7 * 4
-    assert_fits_a_phone(page)
+    assert_reads_well(page)

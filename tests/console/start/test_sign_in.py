@@ -1,4 +1,4 @@
-"""The console with keys on."""
+"""The console with keys on, behind a proxy that ends TLS and serves it under a path prefix."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,14 +6,19 @@ from playwright.sync_api import expect
 from tests.console.steps import EXAMPLES, choose, follow, press
 from tests.support.calls import train
 from tests.support.processes import Server, gridseer
+from tests.support.proxy import tls_proxy
 
+PREFIX = "/tools/gridseer"
 ADMIN_KEY = 'an admin; "key"'
 
 
 @pytest.fixture(scope="module")
 def locked(tmp_path_factory):
     data_dir = tmp_path_factory.mktemp("locked") / "data"
-    with Server(data_dir, api_key=ADMIN_KEY, max_body_bytes=50_000) as running:
+    with (
+        Server(data_dir, api_key=ADMIN_KEY, max_body_bytes=50_000, path_prefix=PREFIX) as running,
+        tls_proxy(running.port, PREFIX, data_dir.parent) as running.public_url,
+    ):
         train(running.client, "lines", promote="never")
         running.predict_key = gridseer(data_dir, "keys", "create", "planner").stdout.strip()
         yield running
@@ -26,33 +31,43 @@ def sign_in(page, key):
 
 def test_signing_in_opens_the_console_and_signing_out_closes_it(page, locked):
     page.expected_statuses = [401]
-    page.goto(f"{locked.url}/models/lines")
+    page.goto(f"{locked.public_url}/models/lines/predict?in.length_km=12,5")
     sign_in(page, "a guess")
     expect(page.get_by_role("alert")).to_contain_text("not valid")
     assert "a guess" not in page.content()
 
     sign_in(page, ADMIN_KEY)
     [cookie] = page.context.cookies()
-    assert (cookie["httpOnly"], cookie["sameSite"], cookie["secure"]) == (True, "Strict", False)
-    follow(page, "lines")
+    assert (cookie["httpOnly"], cookie["sameSite"], cookie["secure"]) == (True, "Strict", True)
+    assert cookie["path"] == f"{PREFIX}/"
+    expect(page.get_by_label("length_km")).to_have_value("12,5")
+    follow(page, "Versions")
     expect(page.get_by_role("button", name="Promote version 1")).to_be_visible()
     follow(page, "Report")
     expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text("lines")
     follow(page, "Train")
-    choose(page, EXAMPLES / "readings.csv", "table")
+    choose(page, EXAMPLES / "readings.csv", "a table")
     expect(page.get_by_role("alert")).to_contain_text("over the limit")
-    choose(page, EXAMPLES / "projects.csv", "table")
+    choose(page, EXAMPLES / "projects.csv", "a table")
     expect(page.get_by_text("120 rows and 7 columns")).to_be_visible()
 
+    page.get_by_label("Unit", exact=True).fill("k EUR")
+    page.context.clear_cookies()
+    press(page, "Train")
+    sign_in(page, ADMIN_KEY)
+    expect(page.get_by_label("Unit", exact=True)).to_have_value("k EUR")
+
+    assert list(locked.data_dir.rglob("upload"))
     press(page, "Sign out")
-    page.goto(locked.url)
+    assert not list(locked.data_dir.rglob("upload"))
+    page.goto(f"{locked.public_url}/")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 def test_a_predict_key_estimates_and_is_offered_nothing_more(page, locked):
-    page.goto(locked.url)
+    page.goto(f"{locked.public_url}/")
     sign_in(page, locked.predict_key)
-    expect(page.locator("[data-holds=table]")).to_have_count(0)
+    expect(page.get_by_label("File of a table")).to_have_count(0)
     follow(page, "lines")
     expect(page.get_by_role("button", name="Promote")).to_have_count(0)
     follow(page, "Estimate")
@@ -69,11 +84,25 @@ def test_a_predict_key_is_refused_what_the_api_refuses_it(locked, call):
     assert (response.status_code, response.headers["content-type"]) == (403, "text/html; charset=utf-8")
 
 
-def test_the_cookie_is_secure_on_https_and_useless_to_another_site(locked):
-    client, form = locked.client_with(None), {"key": locked.predict_key}
-    behind_tls = client.post("/login", data=form, headers={"Origin": locked.url.replace("http", "https")})
-    assert "; Secure" in behind_tls.headers["set-cookie"]
+def test_the_cookie_is_useless_to_another_site(locked):
+    client = locked.client_with(None)
+    signed_in = client.post(f"{PREFIX}/login", data={"key": locked.predict_key})
+    assert "; Secure" not in signed_in.headers["set-cookie"]
+    assert client.post(f"{PREFIX}/forget").status_code == 303
+    assert client.post(f"{PREFIX}/forget", headers={"Origin": "http://other.example"}).status_code == 403
 
-    client.post("/login", data=form)
-    assert client.post("/models/lines/predict").status_code == 200
-    assert client.post("/models/lines/predict", headers={"Origin": "http://other.example"}).status_code == 403
+
+@pytest.mark.parametrize(
+    "wanted", ["//other.example", "/\\other.example", "https://other.example", "/\t/other.example"]
+)
+def test_signing_in_never_leads_to_another_site(locked, wanted):
+    response = locked.client_with(None).post("/login", params={"next": wanted}, data={"key": locked.predict_key})
+    assert response.headers["location"] == f"{PREFIX}/"
+
+
+def test_a_held_file_opens_for_its_sender_alone(locked):
+    content = "time,kWh\n" + "".join(f"2025-04-03 {hour:02}:00,{hour}\n" for hour in range(24))
+    sent = locked.client.post("/fill", data={"kind": "interval"}, files={"file": ("own.csv", content)})
+    assert "worst first" in locked.client.get(sent.headers["location"]).text
+    others = locked.client_with(locked.predict_key).get(sent.headers["location"]).text
+    assert "Choose it again" in others and "own.csv" not in others

@@ -1,47 +1,93 @@
-"""Fill a meter file. Nothing of it is stored: the browser sends it again for each view and download."""
+"""Fill a meter file: a table of its meters, each meter's chart, and the methods compared on it."""
 
 from functools import cache
+from typing import Any
 from zoneinfo import available_timezones
 
 from fastapi import Request, Response
-from starlette.datastructures import FormData
 
-from gridseer.api.routes.impute_file import file_answer
-from gridseer.console.forms import Entries, Form
-from gridseer.console.rendering import page, page_router
-from gridseer.tables.write import FileFormat
-from gridseer.workflows.filling.files import FileFillOptions, fill_file
+from gridseer.api.routing import heavy
+from gridseer.console.addresses import Entries, Held, Offset, SaveAs, hold_and_show
+from gridseer.console.forms import Form
+from gridseer.console.gaps.held_fill import HeldFill
+from gridseer.console.gaps.meter_chart import meter_chart
+from gridseer.console.rendering import download, page, page_router
+from gridseer.console.zoom import From, Until
+from gridseer.errors import InvalidInput
+from gridseer.gaps.evaluate import compare_on_own_gaps
+from gridseer.workflows.filling.files import FileFillOptions
+
+METERS_A_PAGE = 50
 
 router = page_router()
+router.add_api_route("/fill", hold_and_show, methods=["POST"])
 
 
 @cache
-def _zones() -> list[str]:
+def time_zones() -> list[str]:
     return sorted(available_timezones())
 
 
-def _form(entries: FormData) -> Form:
-    form = Form(entries, FileFillOptions)
-    form.offer({"timezone": _zones()})
+def _form(entries: Entries, held: Held) -> Form:
+    form = Form(entries, FileFillOptions, held=held)
+    form.offer({"timezone": time_zones()})
     return form
 
 
+def _fill(form: Form) -> HeldFill:
+    return HeldFill(form.file(), form.options(FileFillOptions))
+
+
 @router.get("/fill")
-def ask_for_readings(request: Request, entries: Entries) -> Response:
-    return page(request, "gaps/fill.html", _form(entries), filled=None)
+@heavy
+def list_meters(
+    request: Request, entries: Entries, held: Held, save_as: SaveAs = None, offset: Offset = 0, find: str = ""
+) -> Response:
+    form = _form(entries, held)
+    if form.text("file") and form.text("kind"):  # a file dropped on the first page comes without its kind
+        with form.keeping_refusal():
+            fill = _fill(form)
+            if save_as:
+                return download(fill.fill().to_bytes(save_as), save_as, fill.file.name, "filled")
+            overview = fill.overview()
+            form.findings = overview["findings"]
+            found = [row for row in overview["meters"] if find.strip().casefold() in row["meter_id"].casefold()]
+            shown = {"overview": overview, "meters": found, "offset": offset, "page_size": METERS_A_PAGE}
+            return page(request, "gaps/fill.html", form, **shown)
+    return page(request, "gaps/fill.html", form, overview=None)
 
 
-@router.post("/fill")
-def fill(request: Request, entries: Entries, download: FileFormat | None = None) -> Response:
-    from gridseer.console.fill_view import view_of
-
-    form = _form(entries)
-    if form.upload() and not form.text("kind"):  # a file dropped on the first page, which doesn't ask
-        return page(request, "gaps/fill.html", form, filled=None)
+@router.get("/fill/meter")
+@heavy
+def show_meter(request: Request, entries: Entries, held: Held, start: From = None, end: Until = None) -> Response:
+    form = _form(entries, held)
     with form.keeping_refusal():
-        filled = fill_file(form.required_upload().file, form.options(FileFillOptions))
-        if download:
-            return file_answer(filled.to_bytes(download), download, "filled", [])
-        form.findings = filled.summary["findings"]
-        return page(request, "gaps/fill.html", form, filled=filled, view=view_of(filled, form.text("series")))
-    return page(request, "gaps/fill.html", form, filled=None)
+        fill = _fill(form)
+        row, neighbours = _chosen_meter(fill, form)
+        series = fill.series(row["place"])
+        shown = {"row": row, "neighbours": neighbours, "series": series, "chart": meter_chart(series, start, end)}
+        return page(request, "gaps/meter.html", form, **shown)
+    return page(request, "gaps/fill.html", form, overview=None)
+
+
+@router.get("/fill/methods")
+@heavy
+def compare_methods(request: Request, entries: Entries, held: Held) -> Response:
+    form = _form(entries, held)
+    with form.keeping_refusal():
+        fill = _fill(form)
+        row, neighbours = _chosen_meter(fill, form)
+        comparison = compare_on_own_gaps(fill.series(row["place"]), fill.options)
+        shown = {"row": row, "neighbours": neighbours, "comparison": comparison, "options": fill.options}
+        return page(request, "gaps/methods.html", form, **shown)
+    return page(request, "gaps/fill.html", form, overview=None)
+
+
+def _chosen_meter(fill: HeldFill, form: Form) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the meter's row, and the rows before and after it."""
+    rows = fill.overview()["meters"]
+    for at, row in enumerate(rows):
+        if (row["meter_id"], row["channel"]) == (form.text("meter"), form.text("channel")):
+            places = {"Previous meter": at - 1, "Next meter": at + 1}
+            return row, {name: rows[place] for name, place in places.items() if 0 <= place < len(rows)}
+    raise InvalidInput("The file has no such meter. Fill the gaps to see its meters.", "unknown_meter")

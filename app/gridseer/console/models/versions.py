@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Request, Response
 
 from gridseer.api.routing import Admin, ServicesDep
-from gridseer.console.rendering import go_to, page, page_router
-from gridseer.console.training.forms import form_query
+from gridseer.console.addresses import Offset, go_to
+from gridseer.console.rendering import page, page_router
 from gridseer.db.paging import Paging
 from gridseer.registry import aliases, versions
 from gridseer.registry.names import PRODUCTION, Name, VersionNumber
@@ -16,8 +16,6 @@ from gridseer.registry.versions import ModelInfo, VersionRecord
 
 LATEST_PROMOTIONS = Paging(limit=10)
 VERSIONS_A_PAGE = 20
-
-Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 router = page_router()
 
@@ -45,11 +43,10 @@ ViewedDep = Annotated[Viewed, Depends(_viewed)]
 
 @router.get("/models/{name}")
 def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep, offset: Offset = 0) -> Response:
-    name, version = viewed.model["name"], viewed.version
+    name = viewed.model["name"]
     listed = versions.list_versions(services.db, name, Paging(limit=VERSIONS_A_PAGE, offset=offset))
     with services.db.engine.connect() as connection:
         current = aliases.summary_held(connection, name, PRODUCTION)
-    query = form_query(version["task"], {"model": name, **version["provenance"]["options"]})
     return page(
         request,
         "models/versions.html",
@@ -57,15 +54,16 @@ def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep,
         versions=listed,
         harms={one["version"]: harms(one["summary"], current) if current else [] for one in listed["items"]},
         promotions=aliases.list_promotions(services.db, name, LATEST_PROMOTIONS)["items"],
-        again=version["provenance"]["dataset"] and f"/datasets/{version['provenance']['dataset']}?{query}",
     )
 
 
 @router.post("/models/{name}/promote")
-def promote_version(name: Name, version: VersionNumber, caller: Admin, services: ServicesDep) -> Response:
+def promote_version(
+    request: Request, name: Name, version: VersionNumber, caller: Admin, services: ServicesDep
+) -> Response:
     aliases.set_alias(services.store, name, PRODUCTION, version, caller.name)
     services.refresh()
-    return go_to(f"/models/{name}")
+    return go_to(request, f"/models/{name}")
 
 
 @router.get("/models/{name}/report")

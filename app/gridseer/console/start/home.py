@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 
 from gridseer.api.routing import AnyCaller, PagingDep, ServicesDep
+from gridseer.console.addresses import Held, go_to
 from gridseer.console.rendering import page, page_router
 from gridseer.db.paging import Paging
 from gridseer.jobs.records import list_jobs
@@ -17,3 +18,9 @@ router = page_router()
 def home(request: Request, paging: PagingDep, caller: AnyCaller, services: ServicesDep) -> Response:
     jobs = list_jobs(services.db, caller, RECENT)["items"]
     return page(request, "start/home.html", models=list_models(services.db, paging), jobs=jobs)
+
+
+@router.post("/forget")
+def forget_files(request: Request, held: Held) -> Response:
+    held.drop_all()
+    return go_to(request, "/")

@@ -3,8 +3,9 @@
 from fastapi import Request, Response
 
 from gridseer.api.routing import AnyCaller, ServicesDep
-from gridseer.console.rendering import go_to, page, page_router
-from gridseer.console.training.forms import form_query
+from gridseer.console.addresses import go_to
+from gridseer.console.rendering import page, page_router
+from gridseer.console.training.forms import TRAININGS, form_entries
 from gridseer.jobs.records import OPEN, get_job, job_row
 from gridseer.registry.names import Name
 
@@ -16,15 +17,15 @@ def show_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDe
     job, row = get_job(services.db, id, caller), job_row(services.db, id)
     sent = row["request"] if row else {}
     again = None
-    if job["kind"] != "impute" and sent.get("dataset"):
-        query = form_query(job["kind"], {"model": sent["model"], "promote": sent["promote"], **sent["options"]})
-        again = f"/datasets/{sent['dataset']}/after/{id}?{query}"
+    if job["kind"] in TRAININGS and sent.get("dataset"):
+        entries = form_entries({"model": sent["model"], "promote": sent["promote"], **sent["options"]}, job["kind"])
+        again = {"task": job["kind"], "after": id, **entries}
     if job["status"] == "succeeded":
         services.refresh()  # whoever has seen a training succeed expects its version at once
-    return page(request, "start/job.html", job=job, is_open=job["status"] in OPEN, model=sent.get("model"), again=again)
+    return page(request, "start/job.html", job=job, is_open=job["status"] in OPEN, sent=sent, again=again)
 
 
 @router.post("/jobs/{id}/cancel")
-def cancel_job(id: Name, caller: AnyCaller, services: ServicesDep) -> Response:
+def cancel_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDep) -> Response:
     services.queue.cancel(id, caller)
-    return go_to(f"/jobs/{id}")
+    return go_to(request, f"/jobs/{id}")

@@ -1,14 +1,32 @@
-// Sends forms without leaving the page, so that a chosen file stays chosen. Without it, one chooses it again.
+// Every page is drawn by the server from its address. This keeps that address up with what is typed.
+//
+// A form marked `data-state` holds the page's state. With the value "shows", sending it only shows something.
 
 const POLL_MS = 500;
+const LONGEST_QUERY = 3000;
+const JUST_SENT = "gridseer-just-sent";
 const FILE_INPUT = "input[type=file]";
-let pollTimer;
+let edited = false; // whether the present entry of the history was made by typing
 
-const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const hasNewFile = (form) => [...form.querySelectorAll(FILE_INPUT)].some((input) => input.files.length);
+
+function addressOf(form) {
+  const url = new URL(form.getAttribute("action"), location);
+  // A cleared input, whose name has a dot, stays in the address, or it would get its starting value back.
+  const isState = ([name, text]) => typeof text === "string" && (text || name.includes("."));
+  url.search = new URLSearchParams([...new FormData(form)].filter(isState));
+  return url.search.length <= LONGEST_QUERY ? url : null;
+}
+
+function keepAddress(form) {
+  const url = addressOf(form);
+  if (!url || url.href === location.href) return;
+  history[edited ? "replaceState" : "pushState"](null, "", url);
+  edited = true;
+}
 
 function complain(form, message) {
-  form.querySelector("[role=alert]")?.remove();
-  const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: message });
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad own", textContent: message });
   notice.role = "alert";
   form.prepend(notice);
   notice.scrollIntoView({ block: "nearest" });
@@ -16,71 +34,52 @@ function complain(form, message) {
 
 function nameFile(input) {
   const zone = input.closest(".drop");
-  zone.classList.toggle("chosen", input.files.length > 0);
-  zone.querySelector(".name").textContent = input.files[0]?.name ?? "";
+  const name = input.files[0]?.name ?? zone.dataset.held;
+  zone.classList.toggle("chosen", Boolean(name));
+  zone.querySelector(".name").textContent = name;
 }
 
-function show(next, url) {
-  const moved = new URL(url).pathname !== location.pathname;
-  const [earlier, scrolled] = [document.body, scrollY];
-  earlier.replaceWith(next.body);
-  for (const input of document.querySelectorAll(FILE_INPUT)) {
-    input.files = earlier.querySelector(`[data-holds=${input.dataset.holds}]`)?.files ?? null;
-  }
-  document.title = next.title;
-  history[moved ? "pushState" : "replaceState"](null, "", url);
-  scrollTo(0, moved ? 0 : scrolled);
-  start();
-  const news = document.querySelector("[role=alert]") ?? document.querySelector(".result");
-  if (news && (news.role === "alert" || news.getBoundingClientRect().top > innerHeight * 0.7)) news.scrollIntoView();
-  (document.querySelector("[aria-invalid]") ?? news)?.focus({ preventScroll: true });
-}
-
-async function save(response, name) {
-  const link = Object.assign(document.createElement("a"), { download: name });
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
-
-async function send(form, button) {
-  const file = form.querySelector(FILE_INPUT)?.files[0];
-  const limit = Number(document.body.dataset.maxBytes);
-  if (file?.size > limit) {
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  document.querySelectorAll(".notice.own").forEach((notice) => notice.remove());
+  const limit = Number(form.dataset.maxBytes ?? document.body.dataset.maxBytes);
+  if ([...form.querySelectorAll(FILE_INPUT)].some((input) => input.files[0]?.size > limit)) {
+    event.preventDefault();
     return complain(form, `The file is over the limit of ${(limit / 2 ** 20).toPrecision(3)} MB. Zip it or split it.`);
   }
-  const request = { method: "POST", body: new FormData(form), headers: { Accept: "text/html" } };
-  const response = await fetch(button?.getAttribute("formaction") ?? form.action, request);
-  const [, name] = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/) ?? [];
-  if (name) return save(response, name);
-  if (response.headers.get("Content-Type").includes("json")) return complain(form, (await response.json()).detail);
-  const formPage = form.matches(".command") ? location.href : form.action;
-  show(parse(await response.text()), response.redirected ? response.url : formPage);
-}
-
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (form.getAttribute("method") !== "post") return; // `form.method` can be a field of that name
+  if (document.body.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
+  document.body.ariaBusy = "true";
+  if (form.dataset.state !== "shows") return;
+  sessionStorage.setItem(JUST_SENT, "yes");
+  const url = !hasNewFile(form) && !event.submitter?.matches("[name], [formaction]") && addressOf(form);
+  if (!url) return;
   event.preventDefault();
-  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
-  const main = document.querySelector("main");
-  Object.assign(main, { inert: true, ariaBusy: "true" });
-  try {
-    await send(form, event.submitter);
-  } catch {
-    complain(form, "That wasn't sent. Check that the server is running, and choose the file again if it has changed.");
-  }
-  Object.assign(main, { inert: false, ariaBusy: null });
+  location[edited ? "replace" : "assign"](url);
+});
+
+// Escape stops a page from loading, after which its forms must work again.
+addEventListener("keydown", ({ key }) => key === "Escape" && (document.body.ariaBusy = null));
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.matches("[data-state]")) return;
+  // A result must never pass for the answer to settings that it wasn't made with.
+  document.querySelectorAll(".result").forEach((result) => (result.inert = true));
+  if (!target.matches(FILE_INPUT)) keepAddress(target.form);
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(FILE_INPUT)) nameFile(target);
-  if (target.matches(`[data-sends], ${FILE_INPUT}`) && target.form.checkValidity()) target.form.requestSubmit();
+  if (!target.matches(FILE_INPUT)) return;
+  nameFile(target);
+  if (target.matches("[data-sends]") && target.files.length && target.form.checkValidity()) target.form.requestSubmit();
 });
 
-// A result must never pass for the answer to settings that it wasn't made with.
-document.addEventListener("input", ({ target }) => {
-  if (target.form?.id === "main") document.querySelector(".result")?.setAttribute("inert", "");
+// A link marked `data-changes` sets that one part of the address, and keeps the rest as it now stands.
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-changes]");
+  if (!link) return;
+  const [name, query] = [link.dataset.changes, new URLSearchParams(location.search)];
+  query.set(name, new URLSearchParams(link.search).get(name));
+  link.search = query;
 });
 
 // A file dropped beside the zone would otherwise replace the page.
@@ -88,38 +87,58 @@ document.addEventListener("dragover", (event) => event.dataTransfer.types.includ
 document.addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  const inputs = (event.target.closest("form:has(.drop)") ?? document).querySelectorAll(FILE_INPUT);
-  if (inputs.length !== 1 || inputs[0].closest("[inert]")) return;
+  const scope = event.target.closest(".drop") ?? event.target.closest("form:has(.drop)") ?? document;
+  const inputs = [...scope.querySelectorAll(FILE_INPUT)].filter((input) => !input.closest("details:not([open])"));
+  if (inputs.length !== 1) return;
   inputs[0].files = event.dataTransfer.files;
   for (const type of ["input", "change"]) inputs[0].dispatchEvent(new Event(type, { bubbles: true }));
 });
 
-addEventListener("popstate", () => location.reload());
+// Going back draws the page afresh from its address, so that its form and its figures agree.
+let drawnFor;
+addEventListener("popstate", () => (edited || location.search !== drawnFor) && location.reload());
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 async function poll() {
   const progress = document.querySelector("#progress");
   const response = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
-  const next = response?.status < 500 && parse(await response.text());
-  if (!progress.isConnected) return;
-  if (next && !next.querySelector("#progress")) return show(next, response.url);
+  const next = response?.status < 500 && new DOMParser().parseFromString(await response.text(), "text/html");
+  if (next && !next.querySelector("#progress")) return location.reload();
   if (next) progress.replaceWith(next.querySelector("#progress"));
   else progress.querySelector(".stage").textContent = "Waiting for the server";
-  pollTimer = setTimeout(poll, POLL_MS);
+  setTimeout(poll, POLL_MS);
 }
 
 function fitFrame(frame) {
-  const content = frame.contentDocument?.documentElement;
-  if (content) new ResizeObserver(() => (frame.style.height = `${content.offsetHeight + 2}px`)).observe(content);
+  const content = frame.contentDocument?.body?.childElementCount && frame.contentDocument.documentElement;
+  if (!content) return;
+  frame.parentElement.querySelector(".loading")?.remove();
+  new ResizeObserver(() => (frame.style.height = `${content.offsetHeight + 2}px`)).observe(content);
 }
 
-function start() {
-  clearTimeout(pollTimer);
-  if (document.querySelector("#progress")) pollTimer = setTimeout(poll, POLL_MS);
-  document.querySelectorAll(FILE_INPUT).forEach(nameFile);
-  for (const frame of document.querySelectorAll("iframe")) {
-    frame.addEventListener("load", () => fitFrame(frame));
-    if (frame.contentDocument?.body?.childElementCount) fitFrame(frame);
-  }
+function showNews(justSent) {
+  const alert = document.querySelector("[role=alert]");
+  const news = alert ?? (justSent ? document.querySelector(".result") : null);
+  if (!news) return;
+  const { top } = news.getBoundingClientRect();
+  if (top < 0 || top > innerHeight * 0.6) news.scrollIntoView();
+  ((alert && document.querySelector("[aria-invalid]")) ?? news).focus({ preventScroll: true });
 }
 
-start();
+// A form that was posted and refused comes back at an address that says nothing of it.
+const refused = document.querySelector("form[data-state][data-posted]");
+if (refused && addressOf(refused)) history.replaceState(null, "", addressOf(refused));
+drawnFor = location.search;
+
+const justSent = sessionStorage.getItem(JUST_SENT);
+sessionStorage.removeItem(JUST_SENT);
+if (justSent) history.scrollRestoration = "manual";
+showNews(justSent);
+addEventListener("pagehide", () => (history.scrollRestoration = "auto"));
+
+if (document.querySelector("#progress")) setTimeout(poll, POLL_MS);
+document.querySelectorAll(FILE_INPUT).forEach(nameFile);
+for (const frame of document.querySelectorAll("iframe")) {
+  frame.addEventListener("load", () => fitFrame(frame));
+  fitFrame(frame);
+}

@@ -1,7 +1,6 @@
 import pytest
-from starlette.datastructures import FormData
 
-from gridseer.console.training.forms import likely_task, suggestions
+from gridseer.console.training.guesses import likely_task, suggestions
 
 
 def dataset(*numbers, name="Lines 2025.xlsx"):
@@ -14,13 +13,17 @@ def dataset(*numbers, name="Lines 2025.xlsx"):
     [
         (["Land cost", "Total cost"], "project-cost", "Total cost"),
         (["Land cost", "Steel cost"], "project-cost", ""),
+        (["Cost centre", "km"], "project-cost", ""),
+        (["Land cost", "km"], "project-cost", ""),
+        (["cost_per_km", "Final cost (M€)"], "project-cost", "Final cost (M€)"),
+        (["Cost code", "capex_musd"], "project-cost", "capex_musd"),
         (["exchange_rate", "cost"], "project-cost", "cost"),
         (["长度", "工程造价"], "project-cost", "工程造价"),
         (["failure_rate", "Online rate"], "online-rate", "Online rate"),
     ],
 )
 def test_the_job_and_target_are_guessed_only_where_names_are_plain(numbers, task, target):
-    assert likely_task(dataset(*numbers), FormData()) == task
+    assert likely_task(dataset(*numbers)) == task
     assert suggestions(task, dataset(*numbers), set())["target"] == target
 
 

@@ -1,0 +1,94 @@
+"""What people call the API's fields and their choices. A field that isn't here is called by its own name."""
+
+import re
+from typing import NamedTuple
+
+from gridseer.presentation.figures import figure
+
+
+class Label(NamedTuple):
+    title: str
+    help: str | None = None  # without one, the field's description in the API serves
+
+
+LABELS = {
+    "model": Label("Model name", "Letters, digits, dots and dashes. A name in use gets a new version."),
+    "target": Label("Column to predict", ""),
+    "date": Label("Column of days", ""),
+    "group": Label("Column of districts", "Leave it if there are none, or if each has its own columns."),
+    "fleet_size": Label("Column of meters expected"),
+    "year_column": Label("Column of years"),
+    "unit": Label("Unit", "Of the costs, such as million EUR."),
+    "exclude": Label("Leave out", "Tick any column that isn't known when you need the estimate."),
+    "features": Label("Use only", "With none ticked, the inputs are selected for you."),
+    "escalation_rate": Label("Yearly rise in prices", "Such as 3 %. It puts costs of different years in one money."),
+    "price_index": Label("Price index", "A line for each year, such as 2024: 103.5. Two columns can be pasted in."),
+    "promote": Label("Put in production", "Automatic does so unless the version is worse, or needs other columns."),
+    "horizon_days": Label("Days ahead"),
+    "rfe_repeats": Label("Repeats of the selection"),
+    "level": Label("Level of the bounds", "80 % gives bounds that hold eight outcomes in ten."),
+    "threshold": Label("Collection target", "Such as 98 %."),
+    "days": Label("Days ahead", ""),
+    "as_of": Label("Today's date", "Its half-collected readings are left out."),
+    "max_age_days": Label("Oldest history to accept", "How many days before today's date the file may end."),
+    "decimal": Label("Decimal mark", "Needed where 1,234 could be read either way."),
+    "decimals": Label("Decimal places", "Round the fills, keeping their totals."),
+    "day_first": Label("Day first", "Yes if 03/04/2025 is 3 April, no if it is 4 March."),
+    "kind": Label("Kind of readings", ""),
+    "method": Label("Method", "Automatic blends whatever does best on the meter's own readings."),
+    "holidays": Label("Holidays", "Your own holidays and shutdown days, one a line."),
+    "country": Label("Country", "Whose public holidays apply, such as CN, GB or US-CA."),
+    "timezone": Label("Time zone", "Needed where the meters' clock changes in summer."),
+    "max_gap": Label("Longest gap to fill", "Such as 14 days or 6 hours."),
+    "period_start": Label("Period from", "Such as 1 Dec 2026. Other readings serve as history."),
+    "period_end": Label("Period until", "This day is not included."),
+    "meters": Label("Meters expected"),
+    "layout": Label("Layout", "What several columns of readings are."),
+    "stamps": Label("Times mark the interval's", ""),
+}
+CHOICES = {
+    ".": "Point",
+    ",": "Comma",
+    "auto": "Automatic",
+    "true": "Yes",
+    "false": "No",
+    "default": "The most accurate",
+    "classic": "The published steps",
+    "rfe": "Recursive elimination",
+    "bits_forest": "Random Bits Forest",
+    "bayes": "Bayesian search",
+    "de": "Differential evolution",
+    "lowess": "Self-tuning LOWESS",
+    "linear": "Straight line",
+    "like_day": "Like days",
+    "vee": "Industry rules (VEE)",
+    "long": "Channels of one meter",
+    "meter_columns": "A meter each",
+    "day_rows": "The intervals of a day",
+}
+_EXPONENT_FORM = re.compile(r"(?<![\w'.])\d(?:\.\d+)?e[-+]\d\d(?![\w'])")
+
+
+def label_of(name: str) -> Label:
+    return LABELS.get(name) or Label(spelt_out(name))
+
+
+def spelt_out(code: str) -> str:
+    return code.replace("_", " ").capitalize()
+
+
+def choice_name(choice: str) -> str:
+    return CHOICES.get(choice) or (spelt_out(choice) if choice.replace("_", "").isalpha() else choice)
+
+
+def in_plain_words(message: str) -> str:
+    """Rewrite a message for a form's reader: what it sets as `code` gets its label, and numbers their digits."""
+    pieces = message.split("`")
+    pieces[1::2] = (f"“{_named(code)}”" for code in pieces[1::2])
+    return _EXPONENT_FORM.sub(lambda found: figure(float(found[0])), "".join(pieces))
+
+
+def _named(code: str) -> str:
+    if code in CHOICES:
+        return CHOICES[code]
+    return label_of(code).title if code.isidentifier() and code.islower() else code
