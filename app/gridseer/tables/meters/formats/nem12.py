@@ -1,92 +1,140 @@
-"""NEM12, Australia's market format: a 200 row opens a channel, a 300 row holds a day, 400 rows mark its parts."""
+"""NEM12, Australia's interval format (AEMO's Meter Data File Format).
 
+A 200 row opens a stream, a 300 row holds one of its days, and 400 rows mark the parts of that day.
+"""
+
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from datetime import date
 
 import numpy as np
-import pandas as pd
 
 from gridseer.columns.cells import shown
-from gridseer.columns.numbers import read_numbers
-from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
-from gridseer.readings import Kind, Quality
-from gridseer.tables.header import text_of
-from gridseer.tables.meters.decode.units import is_power, unit_in
-from gridseer.tables.meters.formats.stretch import Stretch
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
-
-_MARKET_TIME_SECONDS = 10 * HOUR_SECONDS
-_QUALITIES = {"A": Quality.MEASURED, "V": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys(
-    "EFS", Quality.ESTIMATED
+from gridseer.readings import Quality
+from gridseer.tables.meters.decode.units import unit_in
+from gridseer.tables.meters.formats.fields import (
+    Row,
+    compact_time,
+    incomplete,
+    listing,
+    not_valid,
+    quantity,
+    read_as,
+    update_time,
 )
+from gridseer.tables.meters.formats.nem12_streams import MARKET_OFFSET_SECONDS, Stream, StreamDay, Streams
+from gridseer.tables.meters.formats.stretch import Stretch
+from gridseer.timeline.units import DAY_SECONDS, MINUTE_SECONDS
+
+INTERVAL_MINUTES = (1, 5, 10, 15, 30, 60)
+POWER_OUTAGE = "79"  # a reason code
+# Actual, null, forward estimate, substitute and final substitute.
+QUALITIES = {"A": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys("ESF", Quality.ESTIMATED)
+
+_METHOD = re.compile(r"[AEFNSV](?:\d\d)?", re.IGNORECASE)
 
 
-def is_nem(first: pd.DataFrame) -> bool:
-    kinds = {text_of(cell) for cell in first[0].iloc[:20]} - {""}
-    return (
-        "200" in kinds or "250" in kinds if kinds <= {"100", "200", "250", "300", "400", "500", "550", "900"} else False
+def is_start(row: Row) -> bool:
+    """Portals leave out the 100 row."""
+    has_stream_fields = re.fullmatch(r"[A-Za-z]\w", row[4]) and row[7].isalpha() and row[8].isdigit()
+    return (row[0], row[1].upper()) == ("100", "NEM12") or (row[0] == "200" and bool(has_stream_fields))
+
+
+def read_nem12(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch]:
+    findings.append(read_as("NEM12", "in market time (UTC+10)"))
+    streams = Streams()
+    unmarked: list[str] = []
+    left_out: dict[str, None] = {}
+    for day in _days(rows, findings):
+        name = f"{day.stream.nmi} {day.stream.suffix}"
+        if (day.quality == Quality.SUSPECT).any():
+            unmarked.append(f"{name} {np.datetime64(day.start, 's').astype('datetime64[D]')}")
+        if unit_in(day.stream.unit):
+            yield from streams.add(day)
+        else:
+            left_out[f"{name} ({day.stream.unit})"] = None
+    yield from streams.finish(findings)
+    findings += listing("quality_unstated", "Intervals flagged V that no 400 row marks are suspect, on", unmarked)
+    findings += listing("channels_left_out", "Streams of neither energy nor power were left out", left_out)
+
+
+def _days(rows: Iterable[Row], findings: list[Finding]) -> Iterator[StreamDay]:
+    stream: Stream | None = None
+    day: StreamDay | None = None
+    written, record_type = 0, ""
+    for row in rows:
+        record_type = row.record_type
+        if day and record_type != "400":
+            yield day
+            day = None
+        try:
+            match record_type:
+                case "100":
+                    written = update_time(row[2], MARKET_OFFSET_SECONDS)
+                case "200":
+                    stream = _stream(row)
+                case "300" if stream:
+                    day = _day(row, stream, written)
+                case "400" if day:
+                    _mark(day, _intervals(row, len(day.values)), row[3], row[4])
+                case "500" | "900":
+                    pass
+                case _:
+                    raise ValueError(f"{shown(row[0])} can't start a row here")
+        except ValueError as error:
+            raise not_valid("NEM12", f"Row {row.number}", error) from None
+    if day:
+        yield day
+    if record_type != "900":
+        findings.append(incomplete("it doesn't end with a 900 row"))
+
+
+def _stream(row: Row) -> Stream:
+    if not row[1] or not row[4]:
+        raise ValueError("it names no NMI or no suffix")
+    if quantity(row[8]) not in INTERVAL_MINUTES:
+        raise ValueError(f"{shown(row[8])} is no interval length in minutes")
+    return Stream(
+        nmi=row[1],
+        configuration=frozenset(re.findall("..", row[2].upper())),
+        suffix=row[4].upper(),
+        serial=row[6],
+        unit=unit_in(row[7]) or row[7],
+        step_seconds=int(quantity(row[8])) * MINUTE_SECONDS,
     )
 
 
-def read_nem12(batches: Iterable[pd.DataFrame], findings: list[Finding]) -> Iterator[Stretch]:
-    findings.append(Finding(code="layout", message="The file was read as NEM12, in market time (UTC+10)."))
-    channel: Stretch | None = None
-    days: list[Stretch] = []
-    for batch in batches:
-        for number, row in zip(batch.index, batch.to_numpy().tolist(), strict=True):
-            try:
-                match text_of(row[0]):
-                    case "200":
-                        channel = _open_channel(row)
-                    case "300" if channel is not None:
-                        days.append(_read_day(row, channel))
-                    case "400":
-                        first, last, count = int(text_of(row[1])), int(text_of(row[2])), len(days[-1].values)
-                        if not 1 <= first <= last <= count:
-                            raise ValueError(f"intervals {first} to {last} are not among its day's {count}")
-                        _mark(days[-1], slice(first - 1, last), row[3])
-                    case "250":
-                        raise ValueError("it is NEM13, which has no intervals")
-                    case other if other not in ("", "100", "500", "900"):
-                        raise ValueError(f"{shown(other)} can't start a row here")
-            except (ValueError, IndexError) as error:
-                reason = "it is cut short or out of place" if isinstance(error, IndexError) else error
-                raise InvalidInput(
-                    f"Row {number} is not valid NEM12: {reason}. Export it again.", "bad_nem12"
-                ) from None
-        yield from days[:-1]  # the last day's marks may be in the next batch
-        del days[:-1]
-    yield from days
-
-
-def _open_channel(row: list[object]) -> Stretch:
-    meter, suffix, unit, minutes = (text_of(row[at]) for at in (1, 4, 7, 8))
-    if minutes not in ("1", "5", "10", "15", "30", "60"):
-        raise ValueError(f"{shown(minutes)} is no interval length in minutes")
-    span, unit = 60 * int(minutes), unit_in(unit) or unit
-    starts = np.arange(0, DAY_SECONDS, span).astype("datetime64[s]")
-    kind: Kind = "power" if is_power(unit) else "interval"
-    return Stretch(meter, suffix, unit, kind, starts, span, np.zeros(len(starts)), _MARKET_TIME_SECONDS)
-
-
-def _read_day(row: list[object], channel: Stretch) -> Stretch:
-    count = len(channel.starts)
-    flag = row[2 + count]
-    numbers = read_numbers(row[2 : 2 + count])
-    if fault := numbers.fault("."):
-        raise ValueError(f"{shown(numbers.cells[fault[0]])} stands where reading {fault[0] + 1} of {count} should")
-    starts = channel.starts + np.datetime64(date.fromisoformat(text_of(row[1])), "s").astype(np.int64)
-    day = replace(channel, starts=starts, values=numbers.with_point, quality=np.zeros(count, np.uint8))
-    _mark(day, slice(None), flag)
+def _day(row: Row, stream: Stream, written: int) -> StreamDay:
+    count = DAY_SECONDS // stream.step_seconds
+    flag_at = 2 + count
+    if not _METHOD.fullmatch(row[flag_at]):
+        raise ValueError(f"a quality flag should follow {count} readings, as its 200 row has it")
+    day = StreamDay(
+        stream=stream,
+        start=compact_time(row[1]) // DAY_SECONDS * DAY_SECONDS,
+        values=np.array([quantity(str(cell)) for cell in row.cells[2:flag_at]]),
+        quality=np.full(count, Quality.SUSPECT, np.uint8),  # until a flag says otherwise
+        final=np.zeros(count, bool),
+        power_cut=np.zeros(count, bool),
+        updated=update_time(row[flag_at + 3], MARKET_OFFSET_SECONDS) or written,
+    )
+    if row[flag_at].upper() != "V":
+        _mark(day, slice(None), row[flag_at], row[flag_at + 1])
     return day
 
 
-def _mark(day: Stretch, intervals: slice, method: object) -> None:
-    flag = text_of(method)[:1].upper()
-    if flag not in _QUALITIES:
+def _intervals(row: Row, count: int) -> slice:
+    if not (row[1].isdecimal() and row[2].isdecimal() and 1 <= int(row[1]) <= int(row[2]) <= count):
+        raise ValueError(f"intervals {row[1]} to {row[2]} are not among its day's {count}")
+    return slice(int(row[1]) - 1, int(row[2]))
+
+
+def _mark(day: StreamDay, intervals: slice, method: str, reason: str) -> None:
+    flag = method[:1].upper()
+    if flag not in QUALITIES:
         raise ValueError(f"{shown(method)} stands where a quality flag should")
-    np.asarray(day.quality)[intervals] = _QUALITIES[flag]
+    day.quality[intervals] = QUALITIES[flag]
+    day.final[intervals] = flag == "F"
+    day.power_cut[intervals] = reason.lstrip("0") == POWER_OUTAGE
     if flag == "N":  # null data is written as zeros
         day.values[intervals] = np.nan
