@@ -56,7 +56,7 @@ def column_cells(rows: RawRows, name: str) -> list[object]:
     spellings = sorted((other for other in present if column_key(other) == key), key=lambda other: other != name)
     if not spellings:
         raise InvalidInput(
-            f"No row has the column {shown(name)}. Add it, with null where its value is unknown."
+            f"No row has the column {shown(name)}. Add it, and leave it empty where its value is unknown."
             + near_names(name, present),
             "missing_column",
         )
@@ -110,7 +110,7 @@ def _convert(cells: list[object], name: str, convert: Callable[[object], T]) -> 
                 converted.append(convert(cell))
     except ValueError as error:
         raise InvalidInput(
-            f"Column {shown(name)}, row {len(converted) + 1}: {error}. Send a plain value, or null if it is unknown.",
+            f"Column {shown(name)}, row {len(converted) + 1}: {error}. Correct it, or leave it empty if it is unknown.",
             "bad_cell",
         ) from None
     return converted

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
+from zoneinfo import available_timezones
 
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
@@ -16,6 +18,11 @@ from gridseer.presentation.refusals import invalid_entries
 from gridseer.storage.held import HeldFile, HeldFiles
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+@cache
+def _time_zones() -> tuple[str, ...]:
+    return tuple(sorted(available_timezones()))
 
 
 class Form:
@@ -34,6 +41,7 @@ class Form:
         self.fields = {
             name: field for name, field in fields_of(*models).items() if name not in without and not field.is_nested
         }
+        self.offer({"timezone": _time_zones()})
         self.refusal: GridseerError | None = None
         self.findings: Sequence[Finding] = ()
 

@@ -11,7 +11,7 @@ from gridseer import reports
 from gridseer.api.middleware.prefix import own_path
 from gridseer.console.gaps import filling
 from gridseer.console.models import estimating, files, versions
-from gridseer.console.rate import forecasting
+from gridseer.console.rate import forecasting, worklist
 from gridseer.console.rendering import error_page
 from gridseer.console.start import home, jobs, sign_in
 from gridseer.console.training import datasets
@@ -21,7 +21,7 @@ BASE_STYLES = Path(reports.__file__).parent / "templates" / "base.css"
 
 
 def add_console(app: FastAPI) -> None:
-    for module in (home, sign_in, datasets, jobs, versions, estimating, files, forecasting, filling):
+    for module in (home, sign_in, datasets, jobs, versions, estimating, files, forecasting, worklist, filling):
         app.include_router(module.router, include_in_schema=False)
     app.add_route("/static/base.css", lambda _request: FileResponse(BASE_STYLES), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -88,7 +88,7 @@ def job_row(db: Database, job_id: str) -> RowMapping | None:
 def get_job(db: Database, job_id: str, caller: Caller) -> Job:
     row = db.first(select(jobs).where(jobs.c.id == job_id, _visible_to(caller)))
     if row is None:
-        raise NotFound(f"There is no job '{job_id}' for this key. See GET /v1/jobs.", "unknown_job")
+        raise NotFound(f"There is no job '{job_id}' for this key. Check its id in the list of jobs.", "unknown_job")
     return as_job(row)
 
 

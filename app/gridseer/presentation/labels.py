@@ -31,6 +31,8 @@ LABELS = {
     "days": Label("Days ahead", ""),
     "as_of": Label("Today's date", "Its half-collected readings are left out."),
     "max_age_days": Label("Oldest history to accept", "How many days before today's date the file may end."),
+    "visits": Label("Visits today", "How many the crews can make. An incident is one visit."),
+    "since": Label("Learn from", "The first day to learn from. By default, the file's."),
     "decimal": Label("Decimal mark", "Needed where 1,234 could be read either way."),
     "decimals": Label("Decimal places", "Round the fills, keeping their totals."),
     "day_first": Label("Day first", "Yes if 03/04/2025 is 3 April, no if it is 4 March."),

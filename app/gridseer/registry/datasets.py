@@ -37,7 +37,9 @@ def _as_dataset(row: RowMapping) -> Dataset:
 def _row(db: Database, dataset_id: str) -> RowMapping:
     row = db.first(select(datasets).where(datasets.c.id == dataset_id))
     if row is None:
-        raise NotFound(f"There is no dataset '{dataset_id}'. Upload one with POST /v1/datasets.", "unknown_dataset")
+        raise NotFound(
+            f"There is no dataset '{dataset_id}'. It may have been deleted: upload the table again.", "unknown_dataset"
+        )
     return row
 
 

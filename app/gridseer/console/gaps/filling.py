@@ -1,8 +1,6 @@
 """Fill a meter file: a table of its meters, each meter's chart, and the methods compared on it."""
 
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from fastapi import Request, Response
 
@@ -23,17 +21,6 @@ router = page_router()
 router.add_api_route("/fill", hold_and_show, methods=["POST"])
 
 
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones())
-
-
-def _form(entries: Entries, held: Held) -> Form:
-    form = Form(entries, FileFillOptions, held=held)
-    form.offer({"timezone": time_zones()})
-    return form
-
-
 def _fill(form: Form) -> HeldFill:
     return HeldFill(form.file(), form.options(FileFillOptions))
 
@@ -43,7 +30,7 @@ def _fill(form: Form) -> HeldFill:
 def list_meters(
     request: Request, entries: Entries, held: Held, save_as: SaveAs = None, offset: Offset = 0, find: str = ""
 ) -> Response:
-    form = _form(entries, held)
+    form = Form(entries, FileFillOptions, held=held)
     if form.text("file") and form.text("kind"):  # a file dropped on the first page comes without its kind
         with form.keeping_refusal():
             fill = _fill(form)
@@ -60,7 +47,7 @@ def list_meters(
 @router.get("/fill/meter")
 @heavy
 def show_meter(request: Request, entries: Entries, held: Held, start: From = None, end: Until = None) -> Response:
-    form = _form(entries, held)
+    form = Form(entries, FileFillOptions, held=held)
     with form.keeping_refusal():
         fill = _fill(form)
         row, neighbours = _chosen_meter(fill, form)
@@ -73,7 +60,7 @@ def show_meter(request: Request, entries: Entries, held: Held, start: From = Non
 @router.get("/fill/methods")
 @heavy
 def compare_methods(request: Request, entries: Entries, held: Held) -> Response:
-    form = _form(entries, held)
+    form = Form(entries, FileFillOptions, held=held)
     with form.keeping_refusal():
         fill = _fill(form)
         row, neighbours = _chosen_meter(fill, form)

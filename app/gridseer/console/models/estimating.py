@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import Request, Response
 
-from gridseer.api.routing import ServicesDep
+from gridseer.api.routing import AnyCaller, ServicesDep
 from gridseer.console.addresses import Entries
 from gridseer.console.forms import Form
 from gridseer.console.models.typed_rows import as_row, inputs_of, starting_row, typed_row
@@ -24,7 +24,9 @@ def job_for(viewed: Viewed, assess: bool) -> RowJob:
 
 
 @router.get("/models/{name}/predict")
-def estimate_row(request: Request, viewed: ViewedDep, entries: Entries, services: ServicesDep) -> Response:
+def estimate_row(
+    request: Request, viewed: ViewedDep, entries: Entries, caller: AnyCaller, services: ServicesDep
+) -> Response:
     """The page opens with the answer for a typical row."""
     quote = str(entries.get("quote", "")).strip()
     job, inputs = job_for(viewed, assess=bool(quote)), inputs_of(services, viewed)
@@ -35,6 +37,6 @@ def estimate_row(request: Request, viewed: ViewedDep, entries: Entries, services
         quoted = {viewed.version["summary"]["target"]: quote} if quote else {}
         explained = {} if job is ESTIMATE_RATES else {"explain": True}
         asked = form.options(job.request, rows=[as_row(row | quoted)], **viewed.choice, **explained)
-        answer = job.answer(services, asked)
+        answer = job.answer(services, asked, caller)
         return show(answer=answer, estimate=answer[job.listed_in][0], level=asked.level)
     return show(answer=None, estimate=None)

@@ -7,7 +7,7 @@ from fastapi import Request, Response, UploadFile
 from gridseer.api.answering import RowsUpload
 from gridseer.api.routes.online_rate import RatePredictionUpload
 from gridseer.api.routes.project_cost import CostAssessmentUpload, CostPredictionUpload
-from gridseer.api.routing import ServicesDep, heavy
+from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.table import Table
 from gridseer.console.addresses import Entries, Held, Offset, SaveAs, hold_and_show
 from gridseer.console.forms import Form
@@ -37,6 +37,7 @@ def estimate_rows(
     viewed: ViewedDep,
     entries: Entries,
     held: Held,
+    caller: AnyCaller,
     services: ServicesDep,
     save_as: SaveAs = None,
     offset: Offset = 0,
@@ -50,7 +51,7 @@ def estimate_rows(
         file, total = form.file(), {"total": True} if job is ESTIMATE_COSTS else {}
         with file.open() as source:
             options = form.options(UPLOADS[job], file=UploadFile(source), **viewed.choice, **total)
-            estimated = estimate_file(services, job, source, options)
+            estimated = estimate_file(services, job, source, options, caller)
         if save_as:
             content = write_table(estimated.table, save_as, estimated.findings)
             return download(content, save_as, file.name, "verdicts" if job is JUDGE_COSTS else "estimates")
