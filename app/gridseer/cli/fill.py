@@ -23,7 +23,7 @@ FLEET_BYTES = 16 * 2**20
 
 def fill(
     context: typer.Context,
-    file: Annotated[Path, arguments.input_file("A meter export: CSV, NEM12, xlsx, xls or Parquet, packed or not.")],
+    file: Annotated[Path, arguments.input_file("A meter export or a market standard, packed or not.")],
     kind: Annotated[
         Literal["interval", "power", "register"],
         typer.Option(help="Energy in each step, power, or a cumulative dial."),
@@ -35,6 +35,9 @@ def fill(
     timezone: Annotated[str | None, typer.Option(help="The meters' clock, such as Europe/Lisbon.")] = None,
     country: Annotated[str | None, typer.Option(help="Whose public holidays apply, such as CN or US-CA.")] = None,
     max_gap: Annotated[str | None, typer.Option(help="The longest gap to fill, such as PT6H or P14D.")] = None,
+    format: Annotated[
+        Literal["table", "nem12"] | None, typer.Option(help="What to write.", show_default="table")
+    ] = None,
     level: Level = None,
     sheet: Sheet = None,
     check: Annotated[bool, arguments.check_option("any step stays missing or suspect")] = False,
@@ -56,6 +59,8 @@ def fill(
 def _fill(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
     from gridseer.cli.fill_parts import fill_in_parts
 
+    if options.format == "nem12" and format_of(output) == "xlsx":
+        raise typer.BadParameter("NEM12 is text. Give the file to write a name that ends in .csv.")
     if is_for_reading(output) or format_of(output) == "xlsx":
         return _fill_at_once(file, options, output)
     if file.stat().st_size < FLEET_BYTES:

@@ -29,7 +29,7 @@ def fill_in_parts(file: Path, options: FileFillOptions, output: Path | None) -> 
                 summaries.append(summary)
                 progress("filling", READING_SHARE + (1 - READING_SHARE) * done / len(parts))
         with writing(output) as target:
-            join_parts(_results(parts), target)
+            join_parts(_results(parts), target, options)
     return add_summaries(summaries)
 
 

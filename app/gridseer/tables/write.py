@@ -68,7 +68,7 @@ def with_estimates(table: Table, estimates: Mapping[str, Sequence[object]]) -> p
 def write_csv(frame: pd.DataFrame, target: IO[bytes], header: bool = True) -> None:
     """UTF-8, with commas and decimal points. Text that looks like a formula gets a leading apostrophe."""
     if header:
-        target.write((",".join(_csv_text(name) for name in frame.columns) + "\n").encode())
+        target.write((",".join(csv_text(name) for name in frame.columns) + "\n").encode())
     for start in range(0, len(frame), _BATCH_ROWS):
         columns = [_csv_column(column) for _, column in frame.iloc[start : start + _BATCH_ROWS].items()]
         lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
@@ -83,7 +83,7 @@ def _csv_column(column: pd.Series) -> pa.Array:
     if column.dtype.kind == "M":
         texts = np.datetime_as_string(distinct.to_numpy(), unit="D" if _whole_days(column) else "s").tolist()
     else:
-        texts = [_csv_text(cell) for cell in distinct]
+        texts = [csv_text(cell) for cell in distinct]
     return pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
 
 
@@ -101,7 +101,7 @@ def _whole_days(column: pd.Series) -> bool:
     return bool((times == times.astype("datetime64[D]")).all())
 
 
-def _csv_text(cell: object) -> str:
+def csv_text(cell: object) -> str:
     text = str(cell)
     if isinstance(cell, str) and _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text):
         text = "'" + text

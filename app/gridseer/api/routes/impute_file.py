@@ -35,7 +35,10 @@ class FormFields(Options):
 class MeterUpload(FileFillOptions, FormFields):
     """A meter export. `file` and `kind` are enough unless a refusal names another field."""
 
-    file: UploadFile = Field(description="CSV, TSV, NEM12, xlsx, xls or Parquet; packed with gzip or zip, or not.")
+    file: UploadFile = Field(
+        description="CSV, TSV, xlsx, xls, Parquet, NEM12, NEM13, Green Button XML, MSCONS, CMEP, EIEP3 or EIEP13A; "
+        "packed with gzip or zip, or not."
+    )
 
     def options(self) -> FileFillOptions:
         """The fields without the file, fit to be stored with a job."""
@@ -66,7 +69,7 @@ def file_answer(content: bytes, file_format: FileFormat, name: str, findings: Se
 @router.post("/v1/impute/file", response_class=Response, responses={200: FILE_ANSWER})
 def impute_file(upload: Annotated[MeterUpload, File()], request: Request) -> Response:
     """Fill the gaps in a meter export, and return a row for each step of each meter and channel."""
-    file_format = format_for(request.headers.get("accept"))
+    file_format = "csv" if upload.format == "nem12" else format_for(request.headers.get("accept"))
     content, findings = filled_bytes(upload.file.file, upload.options(), file_format)
     return file_answer(content, file_format, "filled", findings)
 

@@ -14,6 +14,7 @@ from gridseer.findings import Finding
 from gridseer.gaps.batch import fill_batch, place
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
+from gridseer.tables.meters.formats.nem12_writer import Nem12Series, write_nem12
 from gridseer.tables.meters.read import read_meters
 from gridseer.tables.write import FileFormat, write_csv, write_table
 from gridseer.timeline.axis import MAX_STEPS
@@ -47,7 +48,10 @@ class FilledFile:
         if file_format == "xlsx":
             return write_table(self.table(), "xlsx", self.summary["findings"])
         target = io.BytesIO()
-        write_result(self.series, self.options, target)
+        if self.options.format == "nem12":
+            write_nem12(map(Nem12Series.of, self.series), target)
+        else:
+            write_result(self.series, self.options, target)
         return target.getvalue()
 
 

@@ -11,7 +11,7 @@ def fill_fleet(job: RunningJob) -> None:
     options = job.request["options"]
     parts, findings = job.step(SPLIT, options, span=(0.0, 0.1))
     summaries = job.parts(FILL, [(part, options) for part in parts], span=(0.1, 0.95))
-    result = job.step(JOIN, parts, summaries, findings, span=(0.95, 1.0))
+    result = job.step(JOIN, parts, summaries, findings, options, span=(0.95, 1.0))
     job.publish(lambda _connection: result)
 
 

@@ -1,6 +1,6 @@
 """The fields of a file fill, flat so that they can be a form or a command line."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -17,7 +17,17 @@ class FileFillOptions(MeterFileOptions, FillOptions):
         default=None, description="With `period_end`: answer for this period alone; other readings serve as history."
     )
     period_end: Moment | None = Field(default=None, description="The moment at which the period ends.")
+    format: Literal["table", "nem12"] = Field(
+        default="table",
+        description="The result: a row for each step, or NEM12 in market time, with estimates flagged as substitutes.",
+    )
     period: SkipJsonSchema[Period | None] = Field(default=None, exclude=True)  # made from the two fields above
+
+    @model_validator(mode="after")
+    def _check_format(self) -> Self:
+        if self.format == "nem12" and self.kind == "register":
+            raise ValueError("NEM12 holds intervals, so `format` can't be `nem12` where `kind` is `register`.")
+        return self
 
     @model_validator(mode="after")
     def _join_period(self) -> Self:

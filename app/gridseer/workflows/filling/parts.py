@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -14,6 +15,7 @@ from gridseer.findings import Finding
 from gridseer.gaps.batch import fill_each, place, silent_meters
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
+from gridseer.tables.meters.formats.nem12_writer import Nem12Series, nem12_file, write_streams
 from gridseer.tables.meters.read import Limits, stream_meters
 from gridseer.training import Progress
 from gridseer.workflows.filling.files import (
@@ -110,16 +112,21 @@ def fill_part(part: Path, output: Path, options: FileFillOptions, progress: Prog
             yield series
 
     with output.open("wb") as target:
-        write_result(filled(), options, target)
+        if options.format == "nem12":
+            write_streams(map(Nem12Series.of, filled()), target)
+        else:
+            write_result(filled(), options, target)
     return add_summaries(summaries)
 
 
-def join_parts(outputs: Iterable[IO[bytes]], target: IO[bytes]) -> None:
-    """Write the parts' results, given in order, as one CSV."""
-    for number, output in enumerate(outputs):
-        if number:
-            output.readline()
-        shutil.copyfileobj(output, target, 2**20)
+def join_parts(outputs: Iterable[IO[bytes]], target: IO[bytes], options: FileFillOptions) -> None:
+    """Write the parts' results, given in order, as one file."""
+    is_nem12 = options.format == "nem12"
+    with nem12_file(target) if is_nem12 else nullcontext():
+        for number, output in enumerate(outputs):
+            if number and not is_nem12:
+                output.readline()  # the header
+            shutil.copyfileobj(output, target, 2**20)
 
 
 def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> Iterator[tuple[list[Readings], int]]:

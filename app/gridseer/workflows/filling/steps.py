@@ -44,7 +44,9 @@ def fill(step: TaskContext, part: str, options: dict[str, Any]) -> FillSummary:
     return summary
 
 
-def join(step: TaskContext, parts: list[str], summaries: list[FillSummary], findings: list[Finding]) -> FillResult:
+def join(
+    step: TaskContext, parts: list[str], summaries: list[FillSummary], findings: list[Finding], options: dict[str, Any]
+) -> FillResult:
     def outputs() -> Iterator[IO[bytes]]:
         for done, part in enumerate(parts):
             step.progress("joining", done / len(parts))
@@ -52,6 +54,6 @@ def join(step: TaskContext, parts: list[str], summaries: list[FillSummary], find
                 yield output
 
     with step.files.creating(result_path(step.job_id)) as result:
-        join_parts(outputs(), result)
+        join_parts(outputs(), result, FileFillOptions(**options))
     summary = add_summaries([findings_summary(findings), *summaries])
     return FillResult(download=f"/v1/jobs/{step.job_id}/result", **summary)

@@ -33,6 +33,11 @@ class Row:
         return text_of(self.cells[at]) if at < len(self.cells) else ""
 
     @property
+    def length(self) -> int:
+        """Up to the last field that is filled."""
+        return max(at for at, cell in enumerate(self.cells, 1) if cell != "")
+
+    @property
     def record_type(self) -> str:
         return self[0].upper()
 

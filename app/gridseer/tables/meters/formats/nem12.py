@@ -31,6 +31,8 @@ POWER_OUTAGE = "79"  # a reason code
 # Actual, null, forward estimate, substitute and final substitute.
 QUALITIES = {"A": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys("ESF", Quality.ESTIMATED)
 
+_RECORD_TYPES = ("100", "200", "300", "400", "500", "900")
+_MOST_FIELDS = 1500
 _METHOD = re.compile(r"[AEFNSV](?:\d\d)?", re.IGNORECASE)
 
 
@@ -62,7 +64,7 @@ def _days(rows: Iterable[Row], findings: list[Finding]) -> Iterator[StreamDay]:
     stream: Stream | None = None
     day: StreamDay | None = None
     written, record_type = 0, ""
-    for row in rows:
+    for row in _unwrapped(rows):
         record_type = row.record_type
         if day and record_type != "400":
             yield day
@@ -87,6 +89,22 @@ def _days(rows: Iterable[Row], findings: list[Finding]) -> Iterator[StreamDay]:
         yield day
     if record_type != "900":
         findings.append(incomplete("it doesn't end with a 900 row"))
+
+
+def _unwrapped(rows: Iterable[Row]) -> Iterator[Row]:
+    """Join a 300 row that an editor has broken after a comma, as in one of AEMO's own examples."""
+    broken: Row | None = None
+    for row in rows:
+        if broken and row.record_type in _RECORD_TYPES:
+            yield broken
+        elif broken:
+            row = Row(broken.number, [*broken.cells[: broken.length], *row.cells])
+        is_unfinished = row.record_type == "300" and len(row.cells) < _MOST_FIELDS
+        broken = row if is_unfinished and not any(map(_METHOD.fullmatch, map(str, reversed(row.cells)))) else None
+        if not broken:
+            yield row
+    if broken:
+        yield broken
 
 
 def _stream(row: Row) -> Stream:
