@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from nemreader import NEMFile
 
 from gridseer.cli import fill
 from gridseer.workflows.filling import parts as filling_parts
@@ -67,3 +68,13 @@ def test_fields_are_listed_and_checked(run, options, code, said):
     outcome = run(*FILL, *options)
     assert outcome.code == code
     assert said in outcome.stdout + outcome.stderr
+
+
+def test_nem12_is_the_same_whole_or_in_parts(run, monkeypatch):
+    assert run(*FILL, "--format", "nem12", "-o", "whole.csv").code == 0
+    monkeypatch.setattr(fill, "FLEET_BYTES", 0)
+    monkeypatch.setattr(filling_parts, "PART_STEPS", 1)
+    assert run(*FILL, "--format", "nem12", "-o", "parts.csv").code == 0
+    whole, parts = (NEMFile(name, strict=True).get_data_frame() for name in ("whole.csv", "parts.csv"))
+    pd.testing.assert_frame_equal(whole, parts)
+    assert sorted(whole.query("quality == 'A'")["value"]) == sorted(pd.read_csv(READINGS)["value"].dropna())

@@ -52,7 +52,7 @@ def test_parts_join_to_the_result_of_the_whole_file(form, tmp_path, monkeypatch)
     )
     summaries = [fill_part(part, part.with_suffix(".csv"), options, lambda *_: None) for part in parts]
     joined = io.BytesIO()
-    join_parts((io.BytesIO(part.with_suffix(".csv").read_bytes()) for part in parts), joined)
+    join_parts((io.BytesIO(part.with_suffix(".csv").read_bytes()) for part in parts), joined, options)
 
     assert len(parts) == 3
     assert joined.getvalue() == whole.to_bytes()
