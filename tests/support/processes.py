@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -27,6 +27,19 @@ def wait_until(condition, seconds=180, what="the condition"):
             return value
         time.sleep(0.02)
     raise TimeoutError(f"Waited {seconds} s for {what}.")
+
+
+@contextmanager
+def frozen(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 def environment(data_dir, **settings):

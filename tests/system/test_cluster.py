@@ -1,46 +1,28 @@
 """Several machines' worth of processes, each with its own folder, sharing only PostgreSQL and S3."""
 
 import io
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
 
-from tests.support.backends import Postgres, s3_server
-from tests.support.calls import ended, ok, predict, problem, submit, train, unique_name
+from gridseer.db.schema import now
+from gridseer.storage.files import S3_PART_BYTES
+from tests.support.calls import ended, ok, predict, problem, small_projects, submit, train, unique_name
+from tests.support.cluster import KEY, running_cluster
 from tests.support.jobs import fit_processes, fleet_file, frozen_fit, has_ended, submit_fleet, submit_slow
-from tests.support.processes import Process, Server, gridseer, wait_until
-
-
-class Cluster:
-    def __init__(self, folder, stack):
-        self.postgres = stack.enter_context(Postgres())
-        self.settings = {
-            "database_url": self.postgres.new_database(),
-            "files_url": "s3://gridseer/store",
-            "worker_timeout_seconds": 6,
-        }
-        self.server = stack.enter_context(Server(folder / "server", "--no-worker", "--workers", 2, **self.settings))
-        self.was_ready_without_workers = self.server.client.get("/health/ready").is_success
-        self.workers = [stack.enter_context(Process(folder / name, "worker", **self.settings)) for name in "ab"]
-
-    def busy_worker(self):
-        return wait_until(lambda: next(filter(fit_processes, self.workers), None), what="a worker to start a step")
-
-    def restart(self, worker):
-        worker.kill_all()
-        worker.log_path.unlink()
-        worker.start()
+from tests.support.overload import small_fill
+from tests.support.processes import Server, frozen, gridseer, wait_until
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with ExitStack() as stack:
-        patch = stack.enter_context(pytest.MonkeyPatch.context())
-        for name, value in stack.enter_context(s3_server(tmp_path_factory.mktemp("s3"))).items():
-            patch.setenv(name, value)
-        yield Cluster(tmp_path_factory.mktemp("cluster"), stack)
+    with running_cluster(tmp_path_factory.mktemp("cluster"), http_processes=2) as cluster:
+        yield cluster
 
 
 @pytest.fixture
@@ -64,7 +46,7 @@ def test_workers_share_trainings_and_every_process_follows_an_alias(cluster, cli
 
     def versions_served():
         # A new connection each time, so that both HTTP processes answer.
-        return {ok(predict(cluster.server.client_with(None), name))["version"] for _ in range(20)}
+        return {ok(predict(cluster.server.client_with(KEY), name))["version"] for _ in range(20)}
 
     wait_until(lambda: versions_served() == {4})
     ok(client.put(f"/v1/models/{name}/aliases/production", json={"version": 2}))
@@ -138,4 +120,65 @@ def test_models_answer_while_the_database_is_down_and_jobs_finish_after(cluster,
         assert problem(client.get("/health/ready"), 503)["code"] == "database_unavailable"
     finally:
         cluster.postgres.start()
+    wait_until(lambda: client.get("/health/ready").is_success)
     assert versions_of(client, [job, submit(client, name)]) == [1, 2]
+
+
+def test_a_frozen_database_hangs_nothing_and_no_worker_takes_anothers_job_after(cluster, client):
+    served, name = unique_name(), unique_name()
+    train(client, served)
+    ok(predict(client, served))
+    job = submit_slow(client, name)
+    fit = frozen_fit(cluster.busy_worker())
+    takeovers_before = [worker.log().count("Taking over") for worker in cluster.workers]
+    with ThreadPoolExecutor() as pool, frozen(cluster.postgres.family()):
+        query = pool.submit(cluster.store.db.revision)
+        assert problem(client.get("/health/ready"), 503)["code"] == "database_unavailable"
+        assert "gridseer_database_up 0.0" in client.get("/metrics").text
+        problem(client.get("/v1/models", headers={"Authorization": "Bearer unknown"}), 401)
+        ok(client.post("/v1/impute", json=small_fill()))
+        assert len(ok(predict(client, served, rows=small_projects(1000)))["predictions"]) == 1000
+        assert isinstance(query.exception(), OperationalError)
+    fit.resume()
+    assert versions_of(client, [job]) == [1]
+    assert [worker.log().count("Taking over") for worker in cluster.workers] == takeovers_before
+
+
+def test_a_process_that_freezes_in_a_transaction_loses_its_lock(cluster, client):
+    with pytest.raises(OperationalError), cluster.store.db.changing() as holder:
+        job = submit(client, unique_name())
+        holder.execute(text("SELECT 1"))
+    assert versions_of(client, [job]) == [1]
+
+
+def test_a_job_waits_for_s3_and_an_upload_is_told_to(cluster, client):
+    name = unique_name()
+    job = submit_slow(client, name)
+    worker = cluster.busy_worker()
+    fit = frozen_fit(worker)
+    cluster.s3.stop()
+    try:
+        fit.resume()
+        refused = client.post("/v1/datasets", files={"file": "a,b\n1,2\n"})
+        assert problem(refused, 503)["code"] == "storage_unavailable"
+        wait_until(lambda: "Waiting for the files" in worker.log())
+    finally:
+        cluster.s3.start()
+    assert versions_of(client, [job]) == [1]
+
+
+def test_a_write_that_breaks_off_leaves_no_file_and_no_upload(cluster):
+    files = cluster.store.files
+    with pytest.raises(KeyError), files.creating("broken/file") as file:
+        file.write(bytes(S3_PART_BYTES))
+        assert cluster.s3.unfinished_uploads() == ["store/broken/file"]
+        raise KeyError
+    assert files.under("broken") == cluster.s3.unfinished_uploads() == []
+
+    for key in ("store/killed", "store-of-another/file"):
+        upload = files.fs.call_s3("create_multipart_upload", Bucket="gridseer", Key=key)["UploadId"]
+        files.fs.call_s3("upload_part", Bucket="gridseer", Key=key, UploadId=upload, PartNumber=1, Body=b"part")
+    files.remove_unfinished(before=now() - timedelta(hours=1))
+    assert len(cluster.s3.unfinished_uploads()) == 2
+    files.remove_unfinished(before=now() + timedelta(hours=1))
+    assert cluster.s3.unfinished_uploads() == ["store-of-another/file"]

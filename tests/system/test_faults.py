@@ -10,14 +10,17 @@ import httpx
 import pytest
 
 from tests.support.calls import ended, ok, predict, problem, small_projects, submit, train, unique_name
-from tests.support.jobs import artifacts, frozen_fit, has_ended, state, submit_slow
+from tests.support.jobs import artifacts, fleet_file, frozen_fit, has_ended, state, submit_fleet, submit_slow
 from tests.support.needs import unavailable
 from tests.support.processes import Server, wait_until
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("faults") / "data", max_queued_jobs=4) as server:
+    folder = tmp_path_factory.mktemp("faults")
+    server = Server(folder / "data", max_queued_jobs=4)
+    server.environment["TMPDIR"] = str(folder)
+    with server:
         yield server
 
 
@@ -45,9 +48,38 @@ def test_cancelling_ends_the_fit_and_leaves_no_version(server, client):
     queued = submit(client, name)
     for job in (queued, running):
         assert ok(client.post(f"/v1/jobs/{job['id']}/cancel"))["status"] == "cancelled"
+        assert not (server.data_dir / "jobs" / job["id"] / "work").exists()
     wait_until(lambda: has_ended(fit))
     wait_until(lambda: not any((server.data_dir / "jobs" / job["id"]).exists() for job in (queued, running)))
     problem(client.get(f"/v1/models/{name}"), 404)
+
+
+def frozen_part(server, job):
+    """Hold a fleet's job while it fills, with readings in a scratch folder."""
+    wait_until(lambda: state(server.client, job)["progress"]["stage"] == "filling")
+    return frozen_fit(server)
+
+
+def test_a_fleet_that_is_cancelled_and_deleted_while_it_runs_holds_up_no_other(server, client):
+    job = submit_fleet(client, fleet_file(meters=100))
+    frozen_part(server, job)
+    ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
+    ok(client.delete(f"/v1/jobs/{job['id']}"))
+    assert ended(client, submit_fleet(client, fleet_file(meters=1)))["status"] == "succeeded"
+    wait_until(lambda: not (server.data_dir / "jobs" / job["id"]).exists())
+
+
+def test_a_part_that_is_given_up_says_so_and_its_readings_leave_the_scratch_folder(server, client):
+    job = submit_fleet(client, fleet_file(meters=100))
+    frozen_part(server, job)
+    server.kill_all()
+    [scratch] = server.data_dir.parent.glob("gridseer-step-*")
+    assert any(scratch.iterdir())
+    with closing(sqlite3.connect(server.data_dir / "gridseer.sqlite")) as database, database:
+        database.execute("UPDATE workflow_status SET recovery_attempts = 9 WHERE parent_workflow_id = ?", [job["id"]])
+    server.start()
+    assert ended(client, job)["error"]["code"] == "crashed"
+    wait_until(lambda: not scratch.exists())
 
 
 def test_a_full_queue_refuses_and_trainings_of_one_name_get_a_number_each(server, client):

@@ -118,3 +118,12 @@ def test_long_polls_end_with_their_client_or_with_the_job(server, client):
     wait_until(lambda: abandoned_requests(server, "/v1/jobs/{id}") == 90)
     ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
     assert [status_on(line) for line in polls[90:]] == [200] * 10
+
+
+def test_sigterm_ends_the_server_and_its_children_though_a_request_never_ends(server):
+    with frozen_pool(server) as child:
+        waiting = fill_the_queue(server)
+        server.process.terminate()
+        assert server.process.wait(180) == 0
+        wait_until(lambda: has_ended(child))
+    assert [status_on(line) for line in waiting] == [503] * 3

@@ -1,5 +1,6 @@
 from datetime import date
 
+import holidays
 import numpy as np
 import pytest
 from pydantic import TypeAdapter, ValidationError
@@ -41,3 +42,10 @@ def test_years_beyond_the_calendar_keep_plain_weekends():
 def test_unknown_countries_are_refused(code):
     with pytest.raises(ValidationError):
         TypeAdapter(Country).validate_python(code)
+
+
+def test_every_listed_subdivision_is_accepted_however_it_is_capitalised():
+    for country, subdivisions in holidays.list_supported_countries(include_aliases=False).items():
+        for code in (f"{country}-{subdivision}" for subdivision in subdivisions):
+            assert TypeAdapter(Country).validate_python(code.lower()) == code
+    assert day_types(days("2026-08-12"), "AU-Brisbane").holiday.tolist() == [True]  # the Royal Queensland Show

@@ -1,8 +1,10 @@
 """The FastAPI application, wired together."""
 
+import asyncio
 import signal
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from types import FrameType
 
@@ -37,6 +39,7 @@ from gridseer.api.spec import DESCRIPTION, complete_spec
 from gridseer.api.waiting import ChangeWatch
 from gridseer.workflows.services import Services
 
+OWN_THREADS = 16
 ROUTERS = (
     project_cost,
     online_rate,
@@ -57,6 +60,8 @@ ROUTERS = (
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
+    # These threads are apart from the routes', which a database that hangs can use up.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(OWN_THREADS))
     stop_server = signal.getsignal(signal.SIGTERM)
 
     def stop(number: int, frame: FrameType | None) -> None:

@@ -14,10 +14,13 @@ from gridseer.errors import Unavailable
 
 
 def migrate(db: Database) -> None:
+    patient = Database(db.url, patient=True)
     try:
-        migrate_own_tables(db)
+        migrate_own_tables(patient)
     except OperationalError as error:
         raise Unavailable(f"Can't open the database: {error.orig}") from error
+    finally:
+        patient.engine.dispose()
     DBOS.migrate(db.url)
 
 

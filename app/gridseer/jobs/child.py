@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gridseer.errors import GridseerError
+from gridseer.jobs.scratch import scratch_folder
 from gridseer.logs import configure_logging
 from gridseer.storage.failures import as_refusal
 from gridseer.storage.files import Files
@@ -24,6 +25,7 @@ from gridseer.training import Progress
 
 CHECK_SECONDS = 0.25
 ATTEMPTS = 3
+STARTING = ("starting", 0.0)
 NICENESS = 10  # requests come first
 
 logger = logging.getLogger(__name__)
@@ -80,6 +82,7 @@ def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str
     leave_signals_to_parent()
     os.nice(NICENESS)
     configure_logging("ERROR")
+    tempfile.tempdir = scratch
     try:
         step = TaskContext(job_id, Files(files_url), Path(scratch), lambda *progress: pipe.send(("progress", progress)))
         pipe.send(("result", pkgutil.resolve_name(task)(step, *arguments)))
@@ -88,7 +91,7 @@ def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str
 
 
 def _await_result(pipe: Connection, watcher: Watcher, deadline: float) -> Any:
-    progress, next_check = ("starting", 0.0), 0.0
+    progress, next_check = STARTING, time.monotonic() + CHECK_SECONDS
     while time.monotonic() < deadline:
         if time.monotonic() >= next_check:
             if not watcher(*progress):
@@ -107,8 +110,10 @@ def _await_result(pipe: Connection, watcher: Watcher, deadline: float) -> Any:
 def run_in_child(store: Store, job_id: str, task: str, arguments: tuple[Any, ...], watcher: Watcher) -> Any:
     """Return `task(step, *arguments)`. The task is a "module:function" name, so that this process stays small."""
     for _ in range(ATTEMPTS):
+        if not watcher(*STARTING):
+            raise Abandoned
         receiver, sender = FORKSERVER.Pipe(duplex=False)
-        with receiver, tempfile.TemporaryDirectory(prefix="gridseer-") as scratch:
+        with receiver, scratch_folder() as scratch:
             child = FORKSERVER.Process(target=_work, args=(sender, job_id, store.files.url, scratch, task, *arguments))
             with sender:
                 child.start()

@@ -1,8 +1,10 @@
 """Where a job keeps its files."""
 
+JOBS_FOLDER = "jobs"
+
 
 def job_folder(job_id: str) -> str:
-    return f"jobs/{job_id}"
+    return f"{JOBS_FOLDER}/{job_id}"
 
 
 def work_folder(job_id: str) -> str:

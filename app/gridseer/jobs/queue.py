@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, Any
@@ -13,8 +14,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from gridseer.access.keys import Caller
 from gridseer.db.schema import jobs
 from gridseer.errors import Conflict, TooMany
-from gridseer.jobs.paths import input_path, job_folder
+from gridseer.jobs.paths import input_path, job_folder, work_folder
 from gridseer.jobs.records import OPEN, TRAINING_KINDS, Job, JobKind, as_job, end_job, get_job
+from gridseer.storage.failures import STORE_FAILURES
 from gridseer.storage.store import Store
 
 APPLICATION = "gridseer"
@@ -23,7 +25,7 @@ APPLICATION_VERSION = "1"
 JOB_WORKFLOW = "job"
 # Separate queues keep a fleet's hours of filling from holding up a training, or a stored fleet's day.
 TRAINING_QUEUE, FLEET_QUEUE, PART_QUEUE = "trainings", "fleets", "fleet-parts"
-STORED_FLEET_QUEUE, ERRAND_QUEUE = "stored-fleets", "errands"
+STORED_FLEET_QUEUE = "stored-fleets"
 
 
 def _queue_for(kind: JobKind) -> str:
@@ -91,18 +93,14 @@ class JobQueue:
                 queued = True
                 return job
         finally:
-            if not queued:
-                self._store.files.remove(job_folder(job_id))
+            if source and not queued:
+                with suppress(*STORE_FAILURES):
+                    self._store.files.remove(job_folder(job_id))
 
-    def send_on_errand(self, connection: Connection, name: str, errand_id: str, *arguments: Any) -> None:
-        """Queue one of the worker's errands if this transaction commits. An id is queued only once."""
-        options: EnqueueOptions = {
-            "workflow_name": name,
-            "workflow_id": errand_id,
-            "queue_name": ERRAND_QUEUE,
-            "app_version": APPLICATION_VERSION,
-        }
-        self._client.enqueue_in_transaction(connection, options, *arguments)
+    def workflow_has_ended(self, workflow_id: str) -> bool:
+        """One that is gone has not: DBOS would wait for its result for ever."""
+        found = self._client.list_workflows(workflow_ids=[workflow_id], load_input=False, load_output=False)
+        return bool(found) and found[0].status not in ("ENQUEUED", "PENDING")
 
     def _check_room(self, connection: Connection) -> None:
         limit = self._store.settings.max_queued_jobs
@@ -114,6 +112,8 @@ class JobQueue:
         get_job(self._store.db, job_id, caller)
         with self._store.db.changing() as connection:
             end_job(connection, job_id, "cancelled")
+        with suppress(*STORE_FAILURES):  # a worker tries again later
+            self._store.files.remove(work_folder(job_id))
         return get_job(self._store.db, job_id, caller)
 
     def delete(self, job_id: str, caller: Caller) -> None:

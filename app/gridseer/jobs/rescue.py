@@ -1,6 +1,7 @@
 """Find jobs that nobody is working on, and get them going again or ended."""
 
 import logging
+import time
 from collections.abc import Callable
 
 from dbos import DBOS, DBOSClient
@@ -9,7 +10,7 @@ from sqlalchemy import select
 from gridseer.db.schema import jobs
 from gridseer.jobs.queue import enqueue_options
 from gridseer.jobs.records import OPEN
-from gridseer.jobs.workers import living_workers
+from gridseer.jobs.workers import beat, living_workers
 from gridseer.logs import fields
 from gridseer.storage.store import Store
 
@@ -22,11 +23,23 @@ class Rescuer:
         self._client = client
         self._worker_id = worker_id
         self._idle_last_time: set[str] = set()
+        self._last_beat = self._in_touch_since = time.monotonic()
+
+    def beat(self) -> None:
+        beat(self._store.db, self._worker_id)
+        if self._is_out_of_touch():
+            self._in_touch_since = time.monotonic()
+        self._last_beat = time.monotonic()
+
+    def _is_out_of_touch(self) -> bool:
+        return time.monotonic() - self._last_beat > self._store.settings.worker_timeout_seconds / 2
 
     def recover_from_dead_workers(self) -> None:
+        """After an outage every worker looks silent, so the others first get a whole timeout to be heard again."""
         pending = self._client.list_workflows(status="PENDING", load_input=False, load_output=False)
         dead = {str(workflow.executor_id) for workflow in pending} - living_workers(self._store) - {self._worker_id}
-        if dead:
+        in_touch_seconds = 0 if self._is_out_of_touch() else time.monotonic() - self._in_touch_since
+        if dead and in_touch_seconds > self._store.settings.worker_timeout_seconds:
             logger.warning("Taking over the jobs of silent workers", extra=fields(workers=sorted(dead)))
             DBOS.recover_workflows(sorted(dead))
 

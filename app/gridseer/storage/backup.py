@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from gridseer.db import schema
 from gridseer.db.database import Database
 from gridseer.db.migrate import migrate_own_tables
-from gridseer.errors import Conflict, InvalidInput
+from gridseer.errors import Conflict, InvalidInput, Unavailable
 from gridseer.jobs.paths import input_path, result_path
 from gridseer.jobs.records import OPEN
 from gridseer.storage.files import check_sha256
@@ -51,23 +51,39 @@ def _job_results(db: Database) -> list[str]:
 
 
 def _write_archive(store: Store, archive: zipfile.ZipFile, folder: str) -> None:
-    copy = _open_copy(folder)
-    # Holding the lock keeps an open job's input in place, and the tables in agreement with each other.
-    with store.db.changing() as source:
-        with copy.engine.begin() as target:
-            _copy_tables(source, target)
-        _add_streams(store, archive, [path for path in _job_inputs(copy) if store.files.under(path)])
-    _add_streams(store, archive, _job_results(copy))
-    for path, sha256 in _checked_files(copy):
-        archive.writestr(path, store.files.read_checked(path, sha256, f"'{path}'"))
-    copy.engine.dispose()
-    archive.write(Path(folder, TABLES_FILE), TABLES_FILE)
+    """Nothing is locked, so a file may go after the tables were copied. Then they are copied again."""
+    missing_before: set[str] = set()
+    while True:
+        with tempfile.TemporaryDirectory(dir=folder) as attempt:
+            copy = _open_copy(attempt)
+            with store.db.snapshot() as source, copy.engine.begin() as target:
+                _copy_tables(source, target)
+            inputs = _job_inputs(copy)
+            wanted = {**dict.fromkeys(inputs + _job_results(copy)), **dict(_checked_files(copy))}
+            copy.engine.dispose()
+            missing = _add_files(store, archive, wanted)
+            if missing.keys() <= missing_before:
+                if lost := missing.keys() - set(inputs):
+                    raise missing[min(lost)]
+                return archive.write(Path(attempt, TABLES_FILE), TABLES_FILE)
+            missing_before |= missing.keys()
 
 
-def _add_streams(store: Store, archive: zipfile.ZipFile, paths: list[str]) -> None:
-    for path in paths:
-        with store.files.open(path, f"'{path}'") as file, archive.open(path, "w", force_zip64=True) as member:
-            shutil.copyfileobj(file, member)
+def _add_files(store: Store, archive: zipfile.ZipFile, checksums: dict[str, str | None]) -> dict[str, Unavailable]:
+    """Add those that the archive lacks, and return the error of each one that the store lacks."""
+    missing, archived = {}, set(archive.namelist())
+    for path in (path for path in checksums if path not in archived):
+        try:
+            if sha256 := checksums[path]:
+                archive.writestr(path, store.files.read_checked(path, sha256, f"'{path}'"))
+            else:
+                with store.files.open(path, f"'{path}'") as file, archive.open(path, "w", force_zip64=True) as member:
+                    shutil.copyfileobj(file, member)
+        except Unavailable as error:
+            if error.code != "file_missing":
+                raise
+            missing[path] = error
+    return missing
 
 
 def back_up(store: Store, target: Path) -> None:

@@ -2,13 +2,21 @@
 
 import errno
 import logging
+from contextlib import suppress
 
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from gridseer.errors import GridseerError, Unavailable
 
-STORE_FAILURES = (OperationalError, PoolTimeout, OSError)
+DATABASE_FAILURES = (OperationalError, PoolTimeout)
+FILE_FAILURES: tuple[type[Exception], ...] = (OSError,)
+with suppress(ImportError):  # S3 is an extra
+    from botocore.exceptions import BotoCoreError
+
+    FILE_FAILURES += (BotoCoreError,)
+STORE_FAILURES = (*DATABASE_FAILURES, *FILE_FAILURES)
+FILES_AWAY = "storage_unavailable"
 POSTGRES_DISK_FULL = "53100"
 
 logger = logging.getLogger(__name__)
@@ -34,8 +42,8 @@ def as_refusal(error: Exception) -> GridseerError:
     logger.error("Failure", exc_info=error)
     if _is_disk_full(error):
         return Unavailable("The service's disk is full. Free some space, then send the request again.", "disk_full")
-    if isinstance(error, OSError):
-        return Unavailable("The service can't reach its files. Send the request again later.", "storage_unavailable")
-    if isinstance(error, STORE_FAILURES):
+    if isinstance(error, FILE_FAILURES):
+        return Unavailable("The service can't reach its files. Send the request again later.", FILES_AWAY)
+    if isinstance(error, DATABASE_FAILURES):
         return database_away()
     return GridseerError("The service failed unexpectedly; its log has the place.", "internal_error")

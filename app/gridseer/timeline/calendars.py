@@ -25,10 +25,11 @@ def _known_country(code: str) -> str:
     country, _, subdivision = code.upper().partition("-")
     if country not in _subdivisions():
         raise ValueError(f"{code!r} is not a country with a holiday calendar. Use an ISO 3166 code: CN, GB, US-CA.")
-    if subdivision and subdivision not in _subdivisions()[country]:
+    spellings = {name.upper(): name for name in _subdivisions()[country]}
+    if subdivision and subdivision not in spellings:
         known = ", ".join(_subdivisions()[country]) or "none"
         raise ValueError(f"{country} has no subdivision {subdivision!r}. Leave it out, or use one of: {known}.")
-    return f"{country}-{subdivision}" if subdivision else country
+    return f"{country}-{spellings[subdivision]}" if subdivision else country
 
 
 Country = Annotated[str, StringConstraints(min_length=2, max_length=40), AfterValidator(_known_country)]

@@ -1,7 +1,5 @@
 """Everything that a worker does."""
 
-from collections.abc import Callable
-
 from gridseer.jobs.records import JobKind
 from gridseer.storage.held import SWEEP_SECONDS, sweep_held
 from gridseer.workflows.filling.flow import FLEET_FILL
@@ -13,8 +11,6 @@ JOB_FLOWS: dict[JobKind, JobFlow] = {
     "online-rate": TRAINING,
     "impute": FLEET_FILL,
 }
-# DBOS workflows that no caller follows, by stored name: `work(store, *arguments)`. See `JobQueue.send_on_errand`.
-ERRANDS: dict[str, Callable[..., None]] = {}
 CHORES: tuple[Chore, ...] = (Chore(lambda store, _queue: sweep_held(store.files), SWEEP_SECONDS),)
 
 TASKS = {task for flow in JOB_FLOWS.values() for task in flow.tasks}

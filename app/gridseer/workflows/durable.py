@@ -15,8 +15,9 @@ from gridseer.jobs.records import OPEN, JobError, end_job, job_row
 from gridseer.logs import fields
 from gridseer.storage.failures import as_refusal
 from gridseer.storage.store import Store
-from gridseer.workflows.catalogue import ERRANDS, JOB_FLOWS, TASKS
-from gridseer.workflows.job_flow import Part, RunningJob, Workshop, outlasting_outages
+from gridseer.workflows.catalogue import JOB_FLOWS, TASKS
+from gridseer.workflows.job_flow import Part, RunningJob, Workshop, given_up
+from gridseer.workflows.outages import outlasting_outages
 
 # A job that kills its worker each time must not take the whole service down with it.
 MAX_RECOVERIES = 3
@@ -33,8 +34,6 @@ class JobRunner:
         for task in TASKS:
             if isinstance(task, Part):
                 self._register(task.workflow, partial(self._run_part, task))
-        for name, errand in ERRANDS.items():
-            self._register(name, partial(errand, store))
 
     def stop(self) -> None:
         self._workshop.stopping.set()
@@ -51,7 +50,7 @@ class JobRunner:
         self._workshop.workflows[name] = DBOS.workflow(name=name, max_recovery_attempts=MAX_RECOVERIES)(workflow)
 
     def _run_job(self, job_id: str) -> None:
-        job = outlasting_outages(job_row, self._store.db, job_id)
+        job = outlasting_outages(self._store, job_row, self._store.db, job_id)
         try:
             if job and job["status"] in OPEN:
                 logger.info("Job started", extra=fields(job=job_id, kind=job["kind"]))
@@ -59,26 +58,35 @@ class JobRunner:
         except Abandoned:
             pass
         except Exception as error:
-            outlasting_outages(self._fail, job_id, as_refusal(error))
-        outlasting_outages(self._clear_up, job_id)
+            self._workshop.halt_if_stopping()
+            outlasting_outages(self._store, self._fail, job_id, as_refusal(error))
+        finally:
+            outlasting_outages(self._store, self._clear_up_if_ended, job_id)
         logger.info("Job ended", extra=fields(job=job_id))
 
     def _run_part(self, part: Part, job_id: str, *arguments_then_span: Any) -> Any:
         *arguments, span = arguments_then_span
-        return self._workshop.run_task(job_id, part, tuple(arguments), span)
+        try:
+            return self._workshop.run_task(job_id, part, tuple(arguments), span)
+        finally:
+            # A part may write after its job has failed or been cancelled, and cleared up.
+            outlasting_outages(self._store, self._clear_up_if_ended, job_id)
 
     def give_up(self, job_id: str) -> None:
-        self._fail(job_id, GridseerError("The job's worker died each time it ran, so it was given up.", "crashed"))
-        self._clear_up(job_id)
+        self._fail(job_id, given_up())
+        self._clear_up_if_ended(job_id)
 
     def _fail(self, job_id: str, error: GridseerError) -> None:
         logger.warning("Job failed", extra=fields(job=job_id, code=error.code))
         with self._store.db.changing() as connection:
             end_job(connection, job_id, "failed", error=JobError(code=error.code, detail=error.detail))
 
-    def _clear_up(self, job_id: str) -> None:
-        """Remove an ended job's input, and whatever its broken-off attempts left."""
-        job = job_row(self._store.db, job_id)
-        self._store.files.remove(work_folder(job_id) if job and job["status"] == "succeeded" else job_folder(job_id))
+    def _clear_up_if_ended(self, job_id: str) -> None:
+        """Remove the job's input, and whatever its broken-off attempts left."""
+        job, files = job_row(self._store.db, job_id), self._store.files
+        if job and job["status"] in OPEN:
+            return
+        files.remove(work_folder(job_id) if job and job["status"] == "succeeded" else job_folder(job_id))
+        files.remove_unfinished(job_folder(job_id))
         if job and (clear_up := JOB_FLOWS[job["kind"]].clear_up):
             clear_up(self._store, job)

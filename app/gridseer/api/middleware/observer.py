@@ -1,5 +1,6 @@
 """Give each request an id, a log line and a count, and turn an unforeseen failure into a problem."""
 
+import asyncio
 import logging
 import os
 import re
@@ -10,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gridseer.api.metrics import count_model_answers, count_request, take_model_answers
 from gridseer.api.problems import problem_response
-from gridseer.errors import GridseerError
+from gridseer.errors import GridseerError, Unavailable
 from gridseer.logs import fields
 
 CALLERS_ID = re.compile(rb"[\w.-]{1,64}")
@@ -50,6 +51,11 @@ class Observer:
 
         try:
             await self._app(scope, receive, send_with_id)
+        except asyncio.CancelledError:
+            if status:
+                raise
+            stopped = Unavailable("The server stopped before it could answer. Send the request again.", "stopping")
+            await problem_response(stopped)(scope, receive, send_with_id)
         except Exception:
             log_failure(scope)
             if status:

@@ -1,12 +1,11 @@
 """Hand a request to a child. Body and answer wait in nameless files, so that a slow client holds no child."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
-from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
-from starlette.datastructures import UploadFile
 from starlette.types import Message
 
 from gridseer.api.metrics import count_model_answers
@@ -26,15 +25,26 @@ class ChildFailed(Exception):
     """The child has logged the place."""
 
 
-def _spool() -> UploadFile:
-    """Return a file that stays in memory while it is small, and is used from a thread once it is on disk."""
-    file: Any = SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115
-    return UploadFile(file, size=0)
+class _Spool:
+    """Bytes that stay in memory while they are few. On disk they are reached from a thread, as a disk can stall."""
 
+    def __init__(self) -> None:
+        self.file = SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115
+        self.size = 0
 
-async def _next_chunk(body: UploadFile) -> Message:
-    chunk = await body.read(CHUNK_BYTES)
-    return {"type": "http.request", "body": chunk, "more_body": body.file.tell() != body.size}
+    async def write(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        if self.size > CHUNK_BYTES:
+            await asyncio.to_thread(self.file.write, chunk)
+        else:
+            self.file.write(chunk)
+
+    async def read(self) -> bytes:
+        return await asyncio.to_thread(self.file.read, CHUNK_BYTES) if self.size > CHUNK_BYTES else self.file.read()
+
+    async def next_message(self) -> Message:
+        chunk = await self.read()
+        return {"type": "http.request", "body": chunk, "more_body": self.file.tell() < self.size}
 
 
 class Forwarder:
@@ -44,14 +54,14 @@ class Forwarder:
         self._uploads = 0
 
     async def answer(self, request: Request) -> Response:
-        body = _spool()
+        body = _Spool()
         try:
             await self._take_body(request, body)
             return await while_client_stays(request, self._ask_a_child(request, body))
         finally:
-            await body.close()
+            body.file.close()
 
-    async def _take_body(self, request: Request, body: UploadFile) -> None:
+    async def _take_body(self, request: Request, body: _Spool) -> None:
         self.pool.check_room()
         if self._uploads >= MOST_UPLOADS:
             raise busy()
@@ -61,15 +71,15 @@ class Forwarder:
                 await body.write(chunk)
         finally:
             self._uploads -= 1
-        await body.seek(0)
+        body.file.seek(0)
 
-    async def _ask_a_child(self, request: Request, body: UploadFile) -> Response:
+    async def _ask_a_child(self, request: Request, body: _Spool) -> Response:
         scope = {key: request.scope[key] for key in _SCOPE_KEYS}
-        content = _spool()
+        content = _Spool()
         try:
             async with self.pool.child() as child:
                 services = self._services
-                child.tell(Opening(scope, await _next_chunk(body), services.revision, services.models.locations()))
+                child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
                 start = await _take_answer(child, body, content)
             return await _response(start, content)
         except BaseException:
@@ -77,12 +87,12 @@ class Forwarder:
             raise
 
 
-async def _take_answer(child: Child, body: UploadFile, content: UploadFile) -> Message:
+async def _take_answer(child: Child, body: _Spool, content: _Spool) -> Message:
     """Write the answer's body into `content`, and return its status and headers."""
     start: Message = {}
     while not isinstance(message := await child.listen(), Closing):
         if message == WANTS_BODY:
-            child.tell(await _next_chunk(body))
+            child.tell(await body.next_message())
         elif message["type"] == "http.response.start":
             start = message
         else:
@@ -93,14 +103,14 @@ async def _take_answer(child: Child, body: UploadFile, content: UploadFile) -> M
     return start
 
 
-async def _response(start: Message, content: UploadFile) -> Response:
+async def _response(start: Message, content: _Spool) -> Response:
     async def chunks() -> AsyncIterator[bytes]:
         with content.file:
-            while chunk := await content.read(CHUNK_BYTES):
+            while chunk := await content.read():
                 yield chunk
 
-    await content.seek(0)
-    if (content.size or 0) > CHUNK_BYTES:
+    content.file.seek(0)
+    if content.size > CHUNK_BYTES:
         response: Response = StreamingResponse(chunks(), start["status"])
     else:
         with content.file:
