@@ -31,5 +31,9 @@ class Page(TypedDict, Generic[Item]):
 def read_page(db: Database, query: Select[*tuple[Any, ...]], paging: Paging, convert: Any = dict) -> Page[Any]:
     rows = db.all(query.limit(paging.limit).offset(paging.offset))
     total = db.all(select(func.count().label("total")).select_from(query.order_by(None).subquery()))[0]["total"]
-    end = paging.offset + len(rows)
-    return Page(items=[convert(row) for row in rows], total=total, next_offset=end if end < total else None)
+    return page_of([convert(row) for row in rows], paging, total)
+
+
+def page_of(items: list[Item], paging: Paging, total: int) -> Page[Item]:
+    end = paging.offset + len(items)
+    return Page(items=items, total=total, next_offset=end if end < total else None)

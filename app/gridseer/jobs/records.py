@@ -12,8 +12,11 @@ from gridseer.db.paging import FIRST_PAGE, Page, Paging, read_page
 from gridseer.db.schema import jobs, now
 from gridseer.errors import NotFound
 from gridseer.findings import Finding
+from gridseer.jobs.fleet_results import DeliveryResult, RewriteResult, RunResult
 
-JobKind = Literal["project-cost", "online-rate", "impute"]
+JobKind = Literal[
+    "project-cost", "online-rate", "impute", "fleet-delivery", "fleet-run", "fleet-upkeep", "fleet-erasure"
+]
 TRAINING_KINDS = ("project-cost", "online-rate")
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JOB_STATUSES: tuple[JobStatus, ...] = get_args(JobStatus)
@@ -61,7 +64,7 @@ class Job(TypedDict):
     kind: JobKind
     status: JobStatus
     progress: JobProgress
-    result: TrainingResult | FillResult | None
+    result: TrainingResult | FillResult | DeliveryResult | RunResult | RewriteResult | None
     error: JobError | None
     submitted_by: str
     created_at: datetime

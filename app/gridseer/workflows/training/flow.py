@@ -1,6 +1,6 @@
 """A training: fit in a child process, then add the version, promote it and end the job in one transaction."""
 
-from typing import cast
+from typing import Any, cast
 
 from sqlalchemy import Connection, RowMapping, select
 
@@ -20,14 +20,16 @@ FIT = Task("fitting:fit_version", "gridseer.workflows.training.fitting:fit_versi
 
 def train(job: RunningJob) -> None:
     new = job.step(FIT, job.kind, job.request, span=(0.0, 0.99))
-    job.publish(lambda connection: _add_and_promote(connection, job, new))
+    job.publish(lambda connection: add_and_promote(connection, job, cast(training.Task, job.kind), job.request, new))
 
 
-def _add_and_promote(connection: Connection, job: RunningJob, new: NewVersion) -> TrainingResult:
-    name, summary = job.request["model"], new["summary"]
-    number = add_version(connection, name, cast(training.Task, job.kind), job.id, new)
+def add_and_promote(
+    connection: Connection, job: RunningJob, task: training.Task, request: dict[str, Any], new: NewVersion
+) -> TrainingResult:
+    name, summary = request["model"], new["summary"]
+    number = add_version(connection, name, task, job.id, new)
     current = summary_held(connection, name, PRODUCTION)
-    promoted, reason = decide_promotion(job.request["promote"], summary, current)
+    promoted, reason = decide_promotion(request["promote"], summary, current)
     if promoted:
         move_alias(connection, name, PRODUCTION, number, job.submitted_by, job.id)
     return TrainingResult(
@@ -42,12 +44,11 @@ def _add_and_promote(connection: Connection, job: RunningJob, new: NewVersion) -
     )
 
 
-def _remove_unused_artifacts(store: Store, job: RowMapping) -> None:
+def remove_unused_artifacts(store: Store, job: RowMapping, name: str) -> None:
     """Remove what broken-off attempts wrote."""
-    name = job["request"]["model"]
     kept = store.db.all(select(versions.c.path).where(versions.c.model == name, versions.c.job == job["id"]))
     for path in set(store.files.under(artifact_folder(name, job["id"]))) - {row["path"] for row in kept}:
         store.files.remove(path)
 
 
-TRAINING = JobFlow(train, (FIT,), _remove_unused_artifacts)
+TRAINING = JobFlow(train, (FIT,), lambda store, job: remove_unused_artifacts(store, job, job["request"]["model"]))
