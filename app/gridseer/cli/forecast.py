@@ -11,6 +11,7 @@ from gridseer.cli.output import format_of, is_for_reading, save
 from gridseer.cli.remote import Remote
 from gridseer.cli.terminal import say, show_findings, show_table, stdout
 from gridseer.errors import InvalidInput
+from gridseer.findings import Finding
 from gridseer.presentation.fields import only
 from gridseer.presentation.figures import chance, figure
 
@@ -39,9 +40,7 @@ def forecast(
     """Forecast the online rate, and rank districts by their chance of missing the target."""
     from gridseer.columns.options import ReadOptions
     from gridseer.online_rate.options import ForecastOptions
-    from gridseer.presentation.forecast_table import forecast_table
     from gridseer.tables.read import read_table
-    from gridseer.tables.write import write_table
 
     arguments.check_output(output, file)
     with arguments.request_fields(context, ForecastOptions, ReadOptions) as fields:
@@ -55,13 +54,20 @@ def forecast(
                 table = read_table(source, ReadOptions(**only(ReadOptions, fields)))
             body["history"], findings = table.to_rows(), table.findings
         answer = Remote(url).json("POST", "/v1/online-rate/forecast", json=body)
-    show_findings(findings := findings + answer["findings"])
+    give_forecast(answer, findings + answer["findings"], output)
+    if check and any(outlook.get("breach_probability", 0) >= LIKELY for outlook in (answer, *answer["districts"])):
+        raise typer.Exit(Exit.CHECK_FAILED)
+
+
+def give_forecast(answer: dict[str, Any], findings: list[Finding], output: Path | None) -> None:
+    from gridseer.presentation.forecast_table import forecast_table
+    from gridseer.tables.write import write_table
+
+    show_findings(findings)
     if is_for_reading(output):
         _show(answer)
     else:
         save(write_table(forecast_table(answer), format_of(output), findings), output)
-    if check and any(outlook.get("breach_probability", 0) >= LIKELY for outlook in (answer, *answer["districts"])):
-        raise typer.Exit(Exit.CHECK_FAILED)
 
 
 def _show(answer: dict[str, Any]) -> None:

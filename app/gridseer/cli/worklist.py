@@ -32,8 +32,6 @@ def worklist(
     settings: Settings = None,
 ) -> None:
     """List the offline meters, most worth a visit first. Needs no server."""
-    from gridseer.presentation.worklist_table import worklist_table
-    from gridseer.tables.write import write_table
     from gridseer.workflows.dispatch.worklists import FileWorklistOptions, worklist_of_file
 
     arguments.check_output(output, file)
@@ -44,6 +42,15 @@ def worklist(
         roster.open("rb") if roster else nullcontext() as roster_source,
     ):
         answer = worklist_of_file(source, FileWorklistOptions(**fields), roster_source)
+    give_worklist(answer, output)
+    if check and answer["meters_offline"]:
+        raise typer.Exit(Exit.CHECK_FAILED)
+
+
+def give_worklist(answer: "Worklist", output: Path | None) -> None:
+    from gridseer.presentation.worklist_table import worklist_table
+    from gridseer.tables.write import write_table
+
     show_findings(answer["findings"])
     if not is_for_reading(output):
         save(write_table(worklist_table(answer), format_of(output), answer["findings"]), output)
@@ -51,8 +58,6 @@ def worklist(
         _show(answer)
     say(f"Meters offline on the morning of {answer['as_of']}: {answer['meters_offline']:,}.", "bold")
     say(answer["ranking"]["note"])
-    if check and answer["meters_offline"]:
-        raise typer.Exit(Exit.CHECK_FAILED)
 
 
 def _show(answer: "Worklist") -> None:

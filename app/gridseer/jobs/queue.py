@@ -119,12 +119,13 @@ class JobQueue:
     def delete(self, job_id: str, caller: Caller) -> None:
         if get_job(self._store.db, job_id, caller)["status"] in OPEN:
             raise Conflict(f"Job '{job_id}' has not ended. Cancel it first.", "job_not_ended")
-        self._delete_where(jobs.c.id == job_id)
+        self.delete_where(jobs.c.id == job_id)
 
     def delete_ended_before(self, moment: datetime) -> int:
-        return self._delete_where(jobs.c.finished_at < moment)
+        return self.delete_where(jobs.c.finished_at < moment)
 
-    def _delete_where(self, condition: ColumnElement[bool]) -> int:
+    def delete_where(self, condition: ColumnElement[bool]) -> int:
+        """Delete the jobs that meet a condition, which only ended ones may."""
         ended = self._store.db.all(select(jobs.c.id).where(condition))
         for job in ended:
             self._store.files.remove(job_folder(job["id"]))

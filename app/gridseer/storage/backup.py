@@ -35,8 +35,9 @@ def _open_copy(folder: str) -> Database:
 
 
 def _checked_files(db: Database) -> Iterator[tuple[str, str]]:
-    for table in (schema.datasets, schema.versions):
-        for row in db.all(select(*table.c["path", "sha256"])):
+    queries = [select(*table.c["path", "sha256"]) for table in (schema.datasets, schema.versions, schema.fleet_runs)]
+    for query in (*queries, select(*schema.fleet_files.c["path", "sha256"]).filter_by(retired_at=None)):
+        for row in db.all(query):
             yield row["path"], row["sha256"]
 
 

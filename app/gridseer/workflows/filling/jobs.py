@@ -22,7 +22,7 @@ def submit_fleet(services: Services, source: IO[bytes], options: FileFillOptions
     return services.queue.submit("impute", request, source, submission)
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         while chunk := file.read(MEGABYTE):
             yield chunk
@@ -34,4 +34,4 @@ def open_result(store: Store, job_id: str, caller: Caller) -> Iterator[bytes]:
         raise Conflict(
             f"Only a gap fill that succeeded has a file; this is a {job['status']} {job['kind']} job.", "no_result"
         )
-    return _chunks(store.files.open(result_path(job_id), f"job '{job_id}'"))
+    return chunks_of(store.files.open(result_path(job_id), f"job '{job_id}'"))

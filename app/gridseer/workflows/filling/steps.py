@@ -15,7 +15,7 @@ from gridseer.workflows.filling.parts import fill_part, join_parts, split_fleet
 from gridseer.workflows.filling.table import FillSummary, add_summaries, findings_summary
 
 
-def _fetch(files: Files, path: str, target: Path) -> Path:
+def fetch(files: Files, path: str, target: Path) -> Path:
     with files.open(path, "this job's readings") as source, target.open("wb") as copy:
         shutil.copyfileobj(source, copy)
     return target
@@ -32,13 +32,13 @@ def _filled(part: str) -> str:
 
 
 def split(step: TaskContext, options: dict[str, Any]) -> tuple[list[str], list[Finding]]:
-    upload = _fetch(step.files, input_path(step.job_id), step.scratch / "upload")
+    upload = fetch(step.files, input_path(step.job_id), step.scratch / "upload")
     parts, findings = split_fleet(upload, step.scratch / "parts", FileFillOptions(**options), step.progress)
     return [_store(step.files, part, f"{work_folder(step.job_id)}/{part.name}") for part in parts], findings
 
 
 def fill(step: TaskContext, part: str, options: dict[str, Any]) -> FillSummary:
-    readings, output = _fetch(step.files, part, step.scratch / "part"), step.scratch / "filled"
+    readings, output = fetch(step.files, part, step.scratch / "part"), step.scratch / "filled"
     summary = fill_part(readings, output, FileFillOptions(**options), step.progress)
     _store(step.files, output, _filled(part))
     return summary
