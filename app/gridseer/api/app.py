@@ -22,6 +22,7 @@ from gridseer.api.pool.processes import ChildPool
 from gridseer.api.problems import handle_problems
 from gridseer.api.routes import (
     datasets,
+    events,
     health,
     impute,
     impute_file,
@@ -50,6 +51,7 @@ ROUTERS = (
     impute_jobs,
     datasets,
     jobs,
+    events,
     models,
     reports,
     health,

@@ -20,6 +20,8 @@ EventType = Literal[
     "fleet.erased",
 ]
 
+_NEWEST_ID = select(func.coalesce(func.max(events.c.id), 0).label("id"))
+
 
 class Event(TypedDict):
     """Something that happened. `data` names districts, runs and jobs, and never a meter."""
@@ -54,7 +56,7 @@ def record_event(
 
     Call it within `Database.changing`. Its lock makes ids appear in order, so that no cursor passes over one.
     """
-    event_id: int = connection.execute(select(func.coalesce(func.max(events.c.id), 0))).scalar_one() + 1
+    event_id: int = connection.execute(_NEWEST_ID).scalar_one() + 1
     row = {"id": event_id, "type": event_type, "fleet": fleet, "data": data, "scope": scope, "caused_by": caused_by}
     connection.execute(events.insert().values(row))
     for webhook in connection.execute(select(*webhooks.c["id", "types", "fleet"])).all():
@@ -70,8 +72,12 @@ def erase_fleet_events(connection: Connection, fleet: str) -> None:
     connection.execute(events.delete().where(events.c.fleet == fleet, events.c.id < last))
 
 
+def has_news(db: Database, caller: Caller, after: int) -> bool:
+    return bool(db.first(select(events.c.id).where(events.c.id > after, _visible_to(caller)).limit(1)))
+
+
 def read_feed(db: Database, caller: Caller, after: int, limit: int) -> Feed:
-    newest = db.all(select(func.coalesce(func.max(events.c.id), 0).label("id")))[0]["id"]
+    newest = db.all(_NEWEST_ID)[0]["id"]
     if after > newest:
         message = f"`after` is {after}, but the newest event is {newest}. Send a cursor that this server gave, or 0."
         raise InvalidInput(message, "unknown_cursor", ["after"])

@@ -1,9 +1,7 @@
 """Post the messages that are due. Any worker may take one, and each arrives at least once."""
 
 import asyncio
-import logging
 import ssl
-import threading
 from datetime import timedelta
 
 import httpx
@@ -20,7 +18,6 @@ from gridseer.events.webhooks import Attempt, listed_url
 from gridseer.settings import Settings
 from gridseer.storage.store import Store
 
-POLLING_SECONDS = 0.5
 BATCH_SIZE = 50
 ANSWER_SECONDS = 15
 # A message is one worker's for this long. If that worker dies, another sends it afterwards.
@@ -29,19 +26,12 @@ LEASE = timedelta(seconds=2 * ANSWER_SECONDS)
 MAX_ATTEMPTS, BACKOFF_FACTOR = 10, 3
 DELIVERED = {str(status) for status in range(200, 300)}
 
-logger = logging.getLogger(__name__)
 
-
-def keep_sending(store: Store, stop: threading.Event) -> None:
+def send_due(store: Store) -> None:
     # A worker that may call no host leaves the messages to one that may.
-    while store.settings.webhook_hosts and not stop.wait(POLLING_SECONDS):
-        try:
-            while taken := _take_due(store.db):
-                for message, outcome in zip(taken, asyncio.run(_post_all(taken, store.settings)), strict=True):
-                    _record(store, message, outcome)
-        except Exception:
-            logger.exception("Can't send webhooks")
-            stop.wait(ANSWER_SECONDS)
+    while store.settings.webhook_hosts and (taken := _take_due(store.db)):
+        for message, outcome in zip(taken, asyncio.run(_post_all(taken, store.settings)), strict=True):
+            _record(store, message, outcome)
 
 
 def _take_due(db: Database) -> list[RowMapping]:
@@ -69,7 +59,7 @@ async def _post_all(taken: list[RowMapping], settings: Settings) -> list[str]:
 
 
 async def _post(client: httpx.AsyncClient, message: RowMapping, settings: Settings) -> str:
-    body, moment, message_id = orjson.dumps(as_event(message)), now(), f"event_{message['id']}"
+    body, moment, message_id = orjson.dumps(as_event(message), option=orjson.OPT_UTC_Z), now(), f"event_{message['id']}"
     headers = {
         "Content-Type": "application/json",
         "webhook-id": message_id,

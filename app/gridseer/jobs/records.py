@@ -11,6 +11,7 @@ from gridseer.db.database import Database
 from gridseer.db.paging import FIRST_PAGE, Page, Paging, read_page
 from gridseer.db.schema import jobs, now
 from gridseer.errors import NotFound
+from gridseer.events.feed import record_event
 from gridseer.findings import Finding
 from gridseer.jobs.fleet_results import DeliveryResult, RewriteResult, RunResult
 
@@ -124,4 +125,9 @@ def end_job(connection: Connection, job_id: str, status: JobStatus, **outcome: A
     """Return whether the job was still open."""
     done = {"stage": "done", "fraction": 1.0} if status == "succeeded" else {}
     ending = jobs.update().where(is_open(job_id)).values(status=status, finished_at=now(), **done, **outcome)
-    return bool(connection.execute(ending).rowcount)
+    job = connection.execute(ending.returning(jobs.c.kind, jobs.c.submitted_by)).first()
+    if job:
+        scope = Scope.TRAIN if job.kind in TRAINING_KINDS else Scope.ADMIN
+        data = {"job": job_id, "kind": job.kind, "status": status}
+        record_event(connection, "job.ended", data, scope=scope, caused_by=job.submitted_by)
+    return job is not None
