@@ -33,7 +33,7 @@ class Judgement(NamedTuple):
 
     @property
     def text(self) -> str:
-        evidence = "; ".join(f"{figure} {meaning}" for figure, meaning in self.tiles)
+        evidence = "; ".join(f"{figure} {meaning}" for figure, meaning in self.tiles[1:])  # the headline has the first
         return " ".join([self.headline, f"In tests: {evidence}.", *self.watch])
 
 

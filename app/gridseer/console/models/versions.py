@@ -9,6 +9,7 @@ from gridseer.api.routing import Admin, ServicesDep
 from gridseer.console.addresses import Offset, go_to
 from gridseer.console.rendering import page, page_router
 from gridseer.db.paging import Paging
+from gridseer.presentation.verdicts import verdict_on
 from gridseer.registry import aliases, versions
 from gridseer.registry.names import PRODUCTION, Name, VersionNumber
 from gridseer.registry.promotion import harms
@@ -51,6 +52,7 @@ def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep,
         request,
         "models/versions.html",
         viewed=viewed,
+        verdict=verdict_on(viewed.model["task"], viewed.version["record"]),
         versions=listed,
         harms={one["version"]: harms(one["summary"], current) if current else [] for one in listed["items"]},
         promotions=aliases.list_promotions(services.db, name, LATEST_PROMOTIONS)["items"],
