@@ -37,6 +37,14 @@ def test_a_long_series_stays_small_and_keeps_its_peak():
     assert "1000" in plot_texts(markup)
 
 
+def test_a_replaced_error_code_is_marked_without_flattening_the_readings():
+    series = filled(200, 100)
+    series.original[100] = 65_535
+    markup = fill_plot(series)
+    assert any(entry.startswith("Originals") for entry in legend(markup))
+    assert "1.5" in plot_texts(markup)
+
+
 def test_the_meters_own_text_stays_text():
     markup = fill_plot(filled(20, 3))
     assert "<度>" in plot_texts(markup)

@@ -15,7 +15,13 @@ def outlook(days, full_rate=1.0):
 def test_rates_are_shown_in_per_cent_with_the_target_in_view(full_rate):
     markup = forecast_plot(outlook(7, full_rate) | {"threshold": 0.9 * full_rate}, full_rate)
     assert "Target, 90 %" in markup
-    assert {"90 %", "95 %", "Sun 01 Mar", "Sat 07 Mar"} <= set(plot_texts(markup))
+    assert {"90 %", "95 %", "01 Mar", "07 Mar"} <= set(plot_texts(markup))
+
+
+def test_past_days_are_drawn_with_or_without_a_forecast():
+    past = {"past": [{"date": "2026-02-27", "value": 0.5}, {"date": "2026-02-28", "value": 1.0}]}
+    assert {"60 %", "100 %"} <= set(plot_texts(forecast_plot(outlook(7) | past, 1.0)))
+    assert "Forecast" not in forecast_plot(past, 1.0)
 
 
 def test_threads_draw_what_one_thread_would():

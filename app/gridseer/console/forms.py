@@ -37,7 +37,7 @@ class Form:
         labels: Mapping[str, Label] | None = None,
     ) -> None:
         self._entries, self._held, self._labels = entries, held, labels or {}
-        self._offered: set[str] = set()
+        self._choice_names: dict[str, Mapping[str, str]] = {}
         self.fields = {
             name: field for name, field in fields_of(*models).items() if name not in without and not field.is_nested
         }
@@ -82,13 +82,15 @@ class Form:
         return Label(title, field.description if help_text is None else help_text)
 
     def choice_name(self, field: Field, choice: str) -> str:
-        return choice if field.name in self._offered else choice_name(choice)
+        names = self._choice_names.get(field.name)
+        return choice_name(choice) if names is None else names.get(choice, choice)
 
     def offer(self, choices: Mapping[str, Iterable[str]]) -> None:
-        """Let these fields be picked from a list instead of typed."""
+        """Let these fields be picked from a list instead of typed. A mapping also gives each choice its name."""
         for name in self.fields.keys() & choices.keys():
             self.fields[name] = replace(self.fields[name], choices=tuple(choices[name]))
-            self._offered.add(name)
+            offered = choices[name]
+            self._choice_names[name] = offered if isinstance(offered, Mapping) else {}
 
     def suggest(self, texts: Mapping[str, str | list[str]]) -> None:
         """Fill in those of these fields that weren't sent."""

@@ -23,7 +23,7 @@ from gridseer.console.addresses import address, root_of
 from gridseer.console.forms import Form
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.presentation import figures
-from gridseer.presentation.labels import choice_name, in_plain_words, spelt_out
+from gridseer.presentation.labels import choice_name, hold_names, in_plain_words, spelt_out
 from gridseer.tables.write import MEDIA_TYPES, FileFormat
 
 HEADERS = {
@@ -40,6 +40,7 @@ FORMATS = (
     "counted",
     "day",
     "day_and_time",
+    "energy",
     "figure",
     "number",
     "percent",
@@ -74,6 +75,7 @@ _templates.filters |= {
     "prose": lambda message: in_plain_words(message).replace(" %", f"{figures.SPACE}%"),
     "spelt_out": spelt_out,
     "choice_name": choice_name,
+    "hold_names": hold_names,
     "log": math.log,
     "count": "{:,}".format,
     "moment": lambda moment: f"{figures.day(moment.isoformat())}, {moment:%H:%M} UTC",

@@ -11,9 +11,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from gridseer.errors import InvalidInput
-from gridseer.presentation.spellings import typed_duration, typed_moment, typed_number
+from gridseer.presentation.spellings import typed_duration, typed_moment, typed_number, typed_time
+from gridseer.presentation.tariffs import typed_tariff
 
 EVERY_OTHER = "*"
+TARIFF = "tariff"
 USUAL_UNITS = {"max_gap": "days"}
 _KEY_AND_VALUE = re.compile(r"(.*)[:\t=](.*)")
 
@@ -36,7 +38,7 @@ class Field:
     @property
     def is_nested(self) -> bool:
         """Such a field can be typed only as JSON."""
-        return "$ref" in self.scalar or self.scalar.get("type") in ("array", "object")
+        return self.name != TARIFF and ("$ref" in self.scalar or self.scalar.get("type") in ("array", "object"))
 
 
 @cache
@@ -74,16 +76,22 @@ def typed_in(fields: dict[str, Field], pairs: Iterable[tuple[str, str]]) -> dict
             continue
         try:
             values[name] = _shaped(fields[name], given, day_first)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InvalidInput(f"`{name}`: {error}.", "invalid_request", [name]) from None
     return values
 
 
 def _shaped(field: Field, texts: list[str], day_first: bool | None) -> Any:
+    if field.name == TARIFF:
+        text = "\n".join(texts).strip()
+        as_json = text if text.startswith("{") else json.dumps(typed_tariff(text))
+        return as_json if "string" in field.types else json.loads(as_json)
     if field.is_nested:
         return json.loads(texts[-1])
     if "array" in field.types:
-        return [_spelled(field, text, day_first) for text in texts]
+        if field.name == "quantiles":  # P50, P80
+            texts = re.split(r"[;,] |;|,(?=[pP])| (?=[pP\d])", " ".join(texts))
+        return [_spelled(field, text, day_first) for text in texts if text.strip()]
     entries = [_KEY_AND_VALUE.fullmatch(text) for text in texts]
     if "object" not in field.types or ("number" in field.types and not any(entries)):
         return _spelled(field, texts[-1].strip(), day_first)
@@ -98,6 +106,8 @@ def _spelled(field: Field, text: str, day_first: bool | None) -> str:
         return typed_number(text, field.scalar.get("maximum", field.scalar.get("exclusiveMaximum")))
     if field.scalar.get("format") in ("date", "date-time"):
         return typed_moment(text.strip(), day_first)
+    if field.scalar.get("format") == "time":
+        return typed_time(text.strip())
     if field.scalar.get("format") == "duration":
         return typed_duration(text.strip(), USUAL_UNITS.get(field.name, ""))
     return text

@@ -58,8 +58,8 @@ def points(error: float) -> str:
     return measured(round(error, 4), 3 if error >= 1 else 1 if error < LEAST_POINTS else 2)
 
 
-def day(iso: str) -> str:
-    when = date.fromisoformat(iso[:10])
+def day(iso: str | date) -> str:
+    when = date.fromisoformat(str(iso)[:10])
     return f"{when.day} {when:%b %Y}".replace(" ", SPACE)
 
 
@@ -76,6 +76,11 @@ def day_and_time(iso: str) -> str:
 
 def rate(value: float, scale: str = "fraction") -> str:
     return f"{100 * value if scale == 'fraction' else value:.2f}{SPACE}%"
+
+
+def energy(value: float) -> str:
+    """A bill's energy keeps its decimals however large it is, so that a column of them lines up."""
+    return f"{value:,.2f}" if abs(value) >= 1 else figure(value, 2)
 
 
 def counted(count: int, thing: str, things: str = "") -> str:

@@ -44,6 +44,24 @@ LABELS = {
     "max_gap": Label("Longest gap to fill", "Such as 14 days or 6 hours."),
     "period_start": Label("Period from", "Such as 1 Dec 2026. Other readings serve as history."),
     "period_end": Label("Period until", "This day is not included."),
+    "tariff": Label("Tariff bands", "To total apart, one a line, such as peak: mon-fri 16:00-20:00."),
+    "replace_suspect": Label(
+        "Replace suspect readings", "Automatic replaces what can't be true; Yes also the doubtful."
+    ),
+    "multiplier_applied": Label(
+        "Multiplier applied", "Whether the readings already include the multiplier in the file."
+    ),
+    "reference_meters": Label("Meters to lean on", "Others of the file that move alike, or * for all."),
+    "rank_by": Label("Rank districts by", ""),
+    "quantiles": Label("Quantiles", "Such as P50, P80, P90."),
+    "group_by": Label("Totals by", "A column of the file, such as region or year."),
+    "shared_risk": Label("Shared risk", "What may move all costs together, such as 10 %."),
+    "per": Label("Cost per", "An input, such as the length."),
+    "price_year": Label("Price year"),
+    "keep_suspect_costs": Label("Keep suspect costs"),
+    "increasing": Label("More never costs less"),
+    "decreasing": Label("More never costs more", ""),
+    "spellings": Label("Same category", "One a line, such as Mountainous: mountain."),
     "meters": Label("Meters expected"),
     "layout": Label("Layout", "What several columns of readings are."),
     "stamps": Label("Times mark the interval's", ""),
@@ -68,6 +86,20 @@ CHOICES = {
     "meter_columns": "A meter each",
     "day_rows": "The intervals of a day",
 }
+# Why a bill is held, where the finding's code would not say it.
+HOLDS = {
+    "gap_too_long": "Gap too long to fill",
+    "too_few_readings": "Too few readings to fill from",
+    "zero_run": "Long run of zeros",
+    "standby_run": "Long run at standby",
+    "stuck_value": "Stuck on one value",
+    "scale_change": "Unit or multiplier changed",
+    "sign_change": "Sign reversed",
+    "level_shift": "Large shift in use",
+    "ends_early": "Stopped reporting",
+    "source_suspect": "Distrusted by the source",
+    "period_not_settled": "The period has days with no run yet",
+}
 _EXPONENT_FORM = re.compile(r"(?<![\w'.])\d(?:\.\d+)?e[-+]\d\d(?![\w'])")
 
 
@@ -77,6 +109,10 @@ def label_of(name: str) -> Label:
 
 def spelt_out(code: str) -> str:
     return code.replace("_", " ").capitalize()
+
+
+def hold_names(codes: list[str]) -> str:
+    return "; ".join(HOLDS.get(code) or spelt_out(code) for code in codes)
 
 
 def choice_name(choice: str) -> str:

@@ -46,6 +46,13 @@ def typed_moment(text: str, day_first: bool | None = None) -> str:
     return f"{moment}{'-' if offset_seconds < 0 else '+'}{hours:02}:{minutes:02}"
 
 
+def typed_time(text: str) -> str:
+    found = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d))?(?::00)?", text)
+    if not found:
+        raise ValueError(f"{shown(text)} is not a time of day. Write it like 02:30, on the 24-hour clock")
+    return f"{found[1]:0>2}:{found[2] or '00'}"
+
+
 def typed_duration(text: str, usual_unit: str = "") -> str:
     """Return an ISO 8601 duration. A bare number is in `usual_unit`, where the field has one."""
     if text.upper().startswith("P") or ":" in text:

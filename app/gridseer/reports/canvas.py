@@ -65,7 +65,7 @@ class Key(NamedTuple):
 
     label: str
     colour: str
-    mark: Literal["line", "dash", "dot", "area"] = "line"
+    mark: Literal["line", "dash", "dot", "area", "cross"] = "line"
 
 
 def plot(

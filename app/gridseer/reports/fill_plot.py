@@ -28,10 +28,11 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
     marks = {
         Key("Fills", ORANGE, "dot"): _extremes(values, filled, starts),
         Key("Estimated by the source", GREY, "dot"): _extremes(values, status == Status.SOURCE_ESTIMATED, starts),
-        Key("Suspect", RED, "dot"): _extremes(values, status == Status.SUSPECT, starts),
+        Key("Doubtful", RED, "dot"): _extremes(values, status == Status.SUSPECT, starts),
     }
     marks = {key: points for key, points in marks.items() if not np.isnan(points).all()}
     readings = _extremes(values, ~filled, starts)
+    replaced = _extremes(series.original[window], filled, starts)
     lower, upper = np.fmin.reduceat(series.lower[window], starts), np.fmax.reduceat(series.upper[window], starts)
 
     def paint(axes: Axes, width_px: int) -> None:
@@ -47,6 +48,10 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
         for key, points in marks.items():
             x, y = np.unique(np.column_stack([twice, points])[~np.isnan(points)], axis=0).T
             dots(axes, x, y, key.colour, dot_px)
+        if not np.isnan(replaced).all():
+            # An error code would flatten everything else, so an original that is off the scale sits at its edge.
+            bottom, top = axes.set_ylim(axes.get_ylim())
+            axes.plot(twice, replaced.clip(bottom, top), "x", color=RED, markersize=6, markeredgewidth=1, clip_on=False)
         axes.set_xlim(edges[0], edges[-1])
         time_scale(axes, width_px)
         linear_scale(axes.yaxis)
@@ -54,6 +59,8 @@ def fill_plot(series: FilledSeries, window: slice = slice(None)) -> Markup:
     legend = [Key("Readings", BLUE), *marks]
     if filled.any():
         legend.append(Key("Bounds of the fills", PALE_ORANGE, "area"))
+    if not np.isnan(replaced).all():
+        legend.append(Key("Originals that were replaced, at the edge if off the scale", RED, "cross"))
     if empty.any():
         legend.append(Key("Left empty", LINE, "area"))
     period = " to ".join(dict.fromkeys(day(str(stamp)) for stamp in series.timestamps[window][[0, -1]]))

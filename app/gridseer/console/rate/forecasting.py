@@ -7,15 +7,14 @@ from gridseer.columns.options import ReadOptions
 from gridseer.console.addresses import Entries, Held, SaveAs, hold_and_show
 from gridseer.console.forms import Form
 from gridseer.console.models.versions import ViewedDep
+from gridseer.console.rate.outlooks import drawn
 from gridseer.console.rendering import download, page, page_router
 from gridseer.online_rate.options import ForecastOptions
 from gridseer.online_rate.rates import FULL
-from gridseer.presentation.forecast_table import forecast_table, main_cause
+from gridseer.presentation.forecast_table import forecast_table
 from gridseer.tables.read import read_table
 from gridseer.tables.write import write_table
 from gridseer.workflows.serving.answer import RateForecast, forecast_rates
-
-DISTRICTS_DRAWN = 2
 
 router = page_router()
 router.add_api_route("/models/{name}/forecast", hold_and_show, methods=["POST"])
@@ -27,8 +26,6 @@ def forecast(
     request: Request, viewed: ViewedDep, entries: Entries, held: Held, services: ServicesDep, save_as: SaveAs = None
 ) -> Response:
     """Until a file of the latest days is chosen, the forecast continues from the training table."""
-    from gridseer.reports.forecast_plot import forecast_plot
-
     form = Form(entries, ForecastOptions, ReadOptions, held=held)
     with form.keeping_refusal():
         table = None
@@ -42,7 +39,6 @@ def forecast(
             content = write_table(forecast_table(answer), save_as, form.findings)
             return download(content, save_as, f"{answer['model']}-{answer['origin']}.csv", "forecast")
         full = FULL[viewed.version["record"]["data"]["scale"]]
-        plots = [forecast_plot(outlook, full) for outlook in (answer, *answer["districts"][:DISTRICTS_DRAWN])]
-        causes = [main_cause(district) for district in answer["districts"]]
-        return page(request, "rate/forecast.html", form, viewed=viewed, answer=answer, plots=plots, main_causes=causes)
+        plots = drawn(answer, full, form.text("district"))
+        return page(request, "rate/forecast.html", form, viewed=viewed, answer=answer, plots=plots)
     return page(request, "rate/forecast.html", form, viewed=viewed, answer=None)

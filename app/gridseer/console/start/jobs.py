@@ -1,5 +1,7 @@
 """Follow a job, or cancel it."""
 
+from typing import Any
+
 from fastapi import Request, Response
 
 from gridseer.api.routing import AnyCaller, ServicesDep
@@ -7,7 +9,9 @@ from gridseer.console.addresses import go_to
 from gridseer.console.rendering import page, page_router
 from gridseer.console.training.forms import TRAININGS, form_entries
 from gridseer.jobs.records import OPEN, get_job, job_row
+from gridseer.presentation.verdicts import verdict_on
 from gridseer.registry.names import Name
+from gridseer.registry.versions import get_version
 
 router = page_router()
 
@@ -22,7 +26,13 @@ def show_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDe
         again = {"task": job["kind"], "after": id, **entries}
     if job["status"] == "succeeded":
         services.refresh()  # whoever has seen a training succeed expects its version at once
-    return page(request, "start/job.html", job=job, is_open=job["status"] in OPEN, sent=sent, again=again)
+    result: Any = job["result"]
+    version = (
+        get_version(services.db, result["model"], result["version"]) if result and job["kind"] in TRAININGS else None
+    )
+    verdict = version and verdict_on(version["task"], version["record"])
+    shown = {"job": job, "sent": sent, "again": again, "version": version, "verdict": verdict}
+    return page(request, "start/job.html", is_open=job["status"] in OPEN, **shown)
 
 
 @router.post("/jobs/{id}/cancel")
