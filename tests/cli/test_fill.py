@@ -74,7 +74,7 @@ def test_nem12_is_the_same_whole_or_in_parts(run, monkeypatch):
     assert run(*FILL, "--format", "nem12", "-o", "whole.csv").code == 0
     monkeypatch.setattr(fill, "FLEET_BYTES", 0)
     monkeypatch.setattr(filling_parts, "PART_STEPS", 1)
-    assert run(*FILL, "--format", "nem12", "-o", "parts.csv").code == 0
+    assert run(*FILL, "--format", "nem12", "-o", Path("parts.csv").resolve()).code == 0
     whole, parts = (NEMFile(name, strict=True).get_data_frame() for name in ("whole.csv", "parts.csv"))
     pd.testing.assert_frame_equal(whole, parts)
     assert sorted(whole.query("quality == 'A'")["value"]) == sorted(pd.read_csv(READINGS)["value"].dropna())

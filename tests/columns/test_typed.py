@@ -33,7 +33,8 @@ def test_columns_get_their_types():
         (["$1", "€2", "$3"], "row 2: the column mixes"),
         (["98%", 0.97, "99%"], "row 2: 0.97 stands among per cents"),
         (["2025-04-03", "2025-04-04", "soon"], "row 3: 'soon' is not a date"),
-        ([f"{length} km" for length in range(20)], "row 1: '0 km' is not a plain number"),
+        ([f"{length} km" for length in range(20)] + ["5 m"], "row 1: '0 km' is not a plain number"),
+        ([1, 2, "500 m"], "row 3: '500 m' is not a number"),
         (["1,234", "2,500"], "`decimal`"),
     ],
 )

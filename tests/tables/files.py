@@ -1,6 +1,7 @@
 """Small generated files."""
 
 import io
+import zipfile
 
 from openpyxl import Workbook
 
@@ -24,3 +25,15 @@ def as_file(content):
 def lines(*parts):
     """Join lines and lists of lines."""
     return "".join(f"{line}\n" for part in parts for line in ([part] if isinstance(part, str) else part))
+
+
+def rezipped(content, replacements):
+    """A workbook with bytes of its parts replaced."""
+    target = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in source.namelist():
+            part = source.read(name)
+            for old, new in replacements.items():
+                part = part.replace(old, new)
+            archive.writestr(name, part)
+    return target.getvalue()

@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 from gridseer.columns.options import ReadOptions
 from gridseer.columns.typed import table_from_rows
 from gridseer.errors import InvalidInput, TooLarge
+from gridseer.tables import delimited
 from gridseer.tables.formats import open_grid
 from gridseer.tables.read import read_table
 from tests.tables.files import as_file, lines, workbook
@@ -189,3 +190,34 @@ def test_any_text_is_read_or_refused(text):
 def test_a_groups_subtotal_is_no_record_but_a_project_named_like_one_is():
     rows = ["A,110,1,10", "B,220,2,20", "North Total,,,30", "Rebuild in total,220,1,5"]
     assert read(lines("project,kv,circuits,km", rows)).frame["km"].tolist() == [10, 20, 5]
+
+
+def test_a_wider_row_far_down_is_named():
+    with pytest.raises(InvalidInput, match="Row 702 of the file has more cells"):
+        read(lines("a,b", ["1,2"] * 700, "1,2,3,4,5", "1,2"))
+    with pytest.raises(InvalidInput, match="Row 702 of the file opens a quote"):
+        read(lines("a,b", ["1,2"] * 700, '1,"2', "1,2"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("sample_bytes", [1001, 1002, 1003])
+def test_the_sample_never_cuts_a_character(encoding, sample_bytes, monkeypatch):
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", sample_bytes)
+    assert set(read(lines("台区,值", ["1,北区"] * 300).encode(encoding)).frame["值"]) == {"北区"}
+
+
+@pytest.mark.parametrize(
+    ("content", "what"),
+    [
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), "a picture"),
+        (gzip.compress(b"\xff\xd8\xff\xe0" + bytes(50)), "a picture"),
+        (b"%PDF-1.7\n\xe2\xe3\xcf\xd3", "a PDF"),
+        (zipped(**{"[Content_Types].xml": "", "word/document.xml": ""}), "a Word document"),
+        ("<!DOCTYPE html><table>", "a web page"),
+        (bytes(range(256)) * 9, "unknown format"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_table_is_called_what_it_is(content, what):
+    with pytest.raises(InvalidInput, match=what):
+        read(content)

@@ -15,8 +15,23 @@ _NO_TEXT = frozenset(
 )
 # These can be real categories ("cooling: none"), so they mean "no value" only among numbers and dates.
 _NO_VALUE = _NO_TEXT | frozenset(
-    {".", "..", "...", "none", "nil", "missing", "unknown", "no data", "not available", "tbd", "tbc", "n/d", "n.d."}
-    | {"nd", "s/d", "k.a.", "n.v.", "n.v.t.", "nvt", "无", "空", "缺", "缺失", "暂无", "无数据", "未知"}
+    {
+        ".",
+        "..",
+        "...",
+        "none",
+        "nil",
+        "missing",
+        "unknown",
+        "no data",
+        "not available",
+        "tbd",
+        "tbc",
+        "tba",
+        "n/d",
+        "n.d.",
+    }
+    | {"nd", "s/d", "k.a.", "n.v.", "n.v.t.", "nvt", "无", "空", "缺", "缺失", "暂无", "无数据", "未知", "待定"}
 )
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _SIGN = r"(?:US|AU|NZ|HK|[ACR])?\$|[€£¥₹₩₽元%]|USD|EUR|GBP|CNY|RMB|AUD|CAD|CHF|JPY"
@@ -65,6 +80,12 @@ def is_missing(cell: object) -> bool:
     if isinstance(cell, str):
         return tidy(cell).casefold() in _NO_VALUE
     return cell is None or cell != cell
+
+
+def is_word_for_no_value(cell: object) -> bool:
+    """Whether a person typed something like "tbc" or "none", which might also have meant zero."""
+    folded = tidy(cell).casefold() if isinstance(cell, str) else ""
+    return folded in _NO_VALUE and folded not in _NO_TEXT and any(map(str.isalpha, folded))
 
 
 def shown(cell: object) -> str:

@@ -36,6 +36,9 @@ class ReadOptions(CellOptions):
         default=None, description="What separates the cells of a text file."
     )
     sheet: str | None = Field(default=None, max_length=100, description="The name of the workbook's sheet to read.")
+    keep_blanks: bool = Field(
+        default=False, description="Keep the blanks under a name that seems to be given once for a group of rows."
+    )
     header_row: int | None = Field(
         default=None, ge=0, le=500, description="The row that names the columns, counted from 1; 0 if there is none."
     )

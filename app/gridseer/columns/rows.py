@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import TypeVar
@@ -9,7 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from gridseer.arrays import FloatArray
-from gridseer.columns.cells import column_key, shown, to_category, to_number
+from gridseer.columns.cells import column_key, shown, tidy, to_category, to_number
+from gridseer.columns.units import split_unit, unit_of_column
 from gridseer.errors import InvalidInput
 
 RawRows = Sequence[Mapping[str, object]]
@@ -17,6 +19,7 @@ T = TypeVar("T")
 
 _PLAIN = frozenset({float, int, bool, type(None)})
 _MOST_NAMES_LISTED = 12
+_USUAL_UNIT = "kV"  # of a column whose name states none; no project table gives voltages in another
 
 
 def number_matrix(rows: RawRows, names: Sequence[str]) -> FloatArray:
@@ -28,7 +31,7 @@ def number_matrix(rows: RawRows, names: Sequence[str]) -> FloatArray:
     for index, name in enumerate(names):
         cells = column_cells(rows, name)
         numbers = plain_numbers(cells)
-        matrix[:, index] = _convert(cells, name, to_number) if numbers is None else numbers
+        matrix[:, index] = _convert(cells, name, partial(_to_number_in, name)) if numbers is None else numbers
     return matrix
 
 
@@ -97,6 +100,15 @@ def _plain_matrix(rows: RawRows, names: Sequence[str]) -> FloatArray | None:
     except KeyError:
         return None
     return None if numbers is None else numbers.reshape(len(rows), len(names))
+
+
+def _to_number_in(name: str, cell: object) -> float:
+    """A model doesn't know the unit of a column, so one after the number must be the one in the column's name."""
+    if isinstance(cell, str):
+        text, unit = split_unit(tidy(cell))
+        if unit and unit == (unit_of_column(name) or _USUAL_UNIT):
+            return to_number(text)
+    return to_number(cell)
 
 
 def _convert(cells: list[object], name: str, convert: Callable[[object], T]) -> list[T]:

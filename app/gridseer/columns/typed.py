@@ -6,15 +6,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gridseer.arrays import FloatArray
-from gridseer.columns.cells import DecimalMark, column_key, shown, tidy, to_category
+from gridseer.columns.cells import (
+    DecimalMark,
+    column_key,
+    identifier_key,
+    is_word_for_no_value,
+    shown,
+    tidy,
+    to_category,
+)
 from gridseer.columns.dates import DateColumn, date_fault, dates_from_numbers, is_date_name, read_dates
 from gridseer.columns.numbers import NumberColumn, marks_shown, read_numbers
 from gridseer.columns.options import DEFAULT_READ_OPTIONS, CellOptions
 from gridseer.columns.rows import RawRows, column_names, near_names, plain_numbers
 from gridseer.columns.table import Table
+from gridseer.columns.units import split_unit, unit_of_column
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 
@@ -27,7 +37,7 @@ AMBIGUOUS = {"ambiguous_number": "decimal", "ambiguous_date": "day_first"}
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")  # as numbers, these would lose their zeros or their last digits
 _SMALLEST_IDENTIFIER = 1e15
 _WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\W\d][\w/]{0,5}")
-_MAX_LEVELS_WITH_UNIT = 15  # "220kV" is a category, but a column of lengths in "km" is not
+_MAX_LEVELS_WITH_UNIT = 15  # "400V" and "10kV" are categories, but lengths in "m" and "km" are not
 
 
 def table_from_rows(rows: RawRows, options: CellOptions = DEFAULT_READ_OPTIONS) -> Table:
@@ -65,7 +75,7 @@ def table_from_columns(
             typed[name] = typist.numbers_or_dates(name, plain[name])
         else:
             values = typist.written(name, written[name]) if name in written else None
-            typed[name] = typist.categories(name, cells) if values is None else values
+            typed[name] = typist.categories(name, cells, column_key(name) in as_text) if values is None else values
     return Table(pd.DataFrame(typed), typist.findings + typist.mark_findings(), typist.unreadable)
 
 
@@ -122,6 +132,17 @@ def _has_identifiers(cells: Sequence[object]) -> bool:
     return found
 
 
+def _one_unit(name: str, numbers: NumberColumn) -> str:
+    """The unit of the cells that are no plain numbers, if they all have the same.
+
+    A few among plain numbers may be the exceptions to another unit, as "500 m" among kilometres is.
+    """
+    units = (split_unit(tidy(str(numbers.cells[at])))[1] for at in numbers.stray)
+    unit = next(units)
+    is_usual = 2 * len(numbers.stray) > numbers.filled or unit == unit_of_column(name)
+    return unit if unit and is_usual and all(other == unit for other in units) else ""
+
+
 @dataclass
 class _Typist:
     """Types one column at a time, and keeps what there is to say about them."""
@@ -144,6 +165,8 @@ class _Typist:
 
     def written(self, name: str, numbers: NumberColumn) -> Any:
         """The column's numbers or dates, or None if it stays text."""
+        if numbers.stray and (unit := _one_unit(name, numbers)):
+            return self._without_unit(name, numbers, unit)
         if 2 * len(numbers.stray) < numbers.filled or not numbers.stray:
             return None if _has_identifiers(numbers.cells) else self._numbers(name, numbers)
         dates = read_dates(numbers.cells, self.options.day_first)
@@ -152,21 +175,55 @@ class _Typist:
         texts = {tidy(str(numbers.cells[at])) for at in numbers.stray}
         if len(texts) > _MAX_LEVELS_WITH_UNIT and all(map(_WITH_UNIT.fullmatch, texts)):
             at = numbers.stray[0]
-            self._give_up(name, at, f"{shown(numbers.cells[at])} is not a plain number. Move the unit to the header.")
+            self._give_up(name, at, f"{shown(numbers.cells[at])} is not a plain number. Use one unit, in the header.")
         return None
 
     def numbers_or_dates(self, name: str, numbers: FloatArray) -> Any:
         dates = dates_from_numbers(numbers) if is_date_name(name) else None
         return numbers if dates is None else self._dates(name, dates, ())
 
-    def categories(self, name: str, cells: Sequence[object]) -> Any:
+    def categories(self, name: str, cells: Sequence[object], as_written: bool) -> Any:
         texts: list[str | None] = []
         for row, cell in enumerate(cells, 1):
             try:
                 texts.append(to_category(cell))
             except ValueError as error:
                 raise InvalidInput(f"Column {shown(name)}, row {row}: {error}. Send one value.", "bad_cell") from None
-        return pd.array(texts, dtype="str")
+        return pd.array(texts if as_written else self._in_one_spelling(name, texts), dtype="str")
+
+    def _in_one_spelling(self, name: str, texts: list[str | None]) -> list[str | None]:
+        """Where spellings differ only in case, the commonest stands for all. Widths are already folded."""
+        counts = Counter(text for text in texts if text is not None)
+        usual: dict[str, str] = {}
+        for text in sorted(counts, key=lambda text: (-counts[text], text)):
+            usual.setdefault(identifier_key(text), text)
+        if len(usual) == len(counts):
+            return texts
+        others = {text: usual[identifier_key(text)] for text in counts if usual[identifier_key(text)] != text}
+        odd, common = next(iter(others.items()))
+        message = (
+            f"Spellings that differ only in case were read as one, such as {shown(odd)} as {shown(common)}. "
+            "Name the column in `text_columns` to keep them apart."
+        )
+        self.findings.append(Finding(code="spellings_joined", message=message, column=name, fields=["text_columns"]))
+        return [others.get(text, text) if text else text for text in texts]
+
+    def _without_unit(self, name: str, numbers: NumberColumn, unit: str) -> Any:
+        at, stated = numbers.stray[0], unit_of_column(name)
+        if stated not in ("", unit):
+            return self._give_up(name, at, f"{shown(numbers.cells[at])} is not in {stated}. Convert it.")
+        plain = read_numbers([split_unit(tidy(cell))[0] if isinstance(cell, str) else cell for cell in numbers.cells])
+        values = self._numbers(name, plain)
+        if values is not None:
+            message = f"The unit {unit} was dropped and the numbers kept as written."
+            self.findings.append(Finding(code="sign_dropped", message=message, column=name))
+        return values
+
+    def _note_words(self, name: str, numbers: NumberColumn) -> None:
+        empty = np.flatnonzero(np.isnan(numbers.with_point) & np.isnan(numbers.with_comma)).tolist()
+        if rows := [at for at in empty if numbers.cells[at] and is_word_for_no_value(numbers.cells[at])]:
+            message = f"Words such as {shown(numbers.cells[rows[0]])} were read as no value: {len(rows):,}."
+            self.findings.append(Finding(code="words_as_missing", message=message, column=name, row=rows[0] + 1))
 
     def _numbers(self, name: str, numbers: NumberColumn) -> Any:
         mark = self.options.decimal or numbers.choose_mark(self.marks, self.semicolons)
@@ -176,6 +233,7 @@ class _Typist:
             return self._give_up(name, *fault)
         if message := not self.options.decimal and numbers.guess(mark):
             self._guessed.setdefault(message, []).append(name)
+        self._note_words(name, numbers)
         for sign in filter(None, numbers.signs):
             message = f"The sign {sign} was dropped and the numbers kept as written."
             self.findings.append(Finding(code="sign_dropped", message=message, column=name))

@@ -23,6 +23,7 @@ from gridseer.tables.grid import CellGrid, empty_file
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 160, 120
 _NARROW_TABLE_COLUMNS = 2
 _MOST_TITLE_ROWS = 12
+_FEW_ROWS = 3
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:[.,]\d{1,20})?", re.ASCII)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[-%$€£¥]|[kmg]?(?:wh?|va|varh?|v|m)|m[23]|[万亿]?元|[ymd/.-]{5,}|hh:mm(?::ss)?"
@@ -176,11 +177,12 @@ class _Sample:
         several = [number for number, count in self.filled.items() if count > 1] or list(self.rows)
         lower = several[len(several) // 2 :]
         self.width = float(np.median([self.filled[number] for number in lower]))
+        fewest = 1 if len(lower) <= _FEW_ROWS else 2  # one date or number may belong to a title
         self.typed: dict[int, Content] = {}
         for at, column in enumerate(zip(*(self.contents[number] for number in lower), strict=True)):
             count = Counter(column)
             commonest = max((Content.NUMBER, Content.STAMP), key=count.__getitem__)
-            if count[commonest] >= max(count[Content.TEXT], 1):
+            if count[commonest] >= max(count[Content.TEXT], fewest):
                 self.typed[at] = commonest
 
     def header_rows(self) -> tuple[int, int]:
@@ -196,6 +198,8 @@ class _Sample:
         if Content.STAMP in self.typed.values() and all(self._is_record(number) for number in wide[:4]):
             return 0, 0
         row = max(candidates, key=records_below, default=wide[0])
+        # A further block repeats the names, and may be the longer one.
+        row = next((number for number in candidates if self._names(number) == self._names(row)), row)
         if (
             row - 1 in candidates
             and self._names_every_column(row - 1)
@@ -204,6 +208,9 @@ class _Sample:
             # Words in just one column of numbers are a bad cell in the first record, and no second header.
             return row - 1, row if _is_units(self.rows[row]) or len(self._wordy_columns(row)) > 1 else row - 1
         return row, row + 1 if row + 1 in self.rows and _is_units(self.rows[row + 1]) else row
+
+    def _names(self, row: int) -> set[str]:
+        return {text_of(cell).casefold() for cell in self.rows[row]} - {""}
 
     def _wordy_columns(self, row: int) -> list[int]:
         return [at for at in self.typed if self.contents[row][at] == Content.TEXT]
