@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gridseer.gaps.facts import MeterFacts
 from gridseer.gaps.fill import fill_readings
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.result import Status
@@ -45,18 +46,41 @@ def without(values, *places):
     return values
 
 
+def changed(values, place, new):
+    values = np.array(values, float)
+    values[place] = new
+    return values
+
+
+def scaled(values, place, factor):
+    return changed(values, place, values[place] * factor)
+
+
+def moment(step):
+    return (pd.Timestamp(MONDAY) + step * pd.Timedelta("30min")).isoformat()
+
+
+def span(first, end=None):
+    return {"start": moment(first), "end": end and moment(end)}
+
+
 def readings(values, start=MONDAY, freq="30min", stamps=None, meter_id="m", **fields):
     stamps = pd.date_range(start, periods=len(values), freq=freq) if stamps is None else pd.DatetimeIndex(stamps)
     return Readings(meter_id, stamps.to_numpy("datetime64[s]"), np.array(values, float), **fields)
 
 
-def fill(values, kind="interval", **options):
+def fill(values, kind="interval", facts=None, **options):
     meter = values if isinstance(values, Readings) else readings(values)
-    return fill_readings(meter, FillOptions(kind=kind, **options))
+    return fill_readings(meter, FillOptions(kind=kind, **options), facts=MeterFacts(**facts or {}))
 
 
 def codes(filled):
     return [finding["code"] for finding in filled.findings]
+
+
+def holds(filled):
+    assert filled.total["billable"] == (not filled.total["holds"])
+    return filled.total["holds"]
 
 
 def estimated(filled):

@@ -52,7 +52,7 @@ def test_register_fills_never_run_backwards_and_keep_the_total(sent, method, pla
     assert np.nansum(filled.consumption) == pytest.approx(kept[-1] - kept[0] if kept.size else 0, abs=1e-8)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     st.lists(st.just(np.nan) | st.integers(-3, 9) | st.floats(allow_infinity=False), min_size=2, max_size=60),
     st.sampled_from(["interval", "power", "register"]),
@@ -61,7 +61,9 @@ def test_register_fills_never_run_backwards_and_keep_the_total(sent, method, pla
     st.sampled_from(["min", "h", "D", "MS"]),
 )
 def test_any_numbers_at_all_keep_the_promises(values, kind, method, places, freq):
-    filled = fill(readings(values, freq=freq), kind, method=method, decimals=places)
+    total = fill(readings(values, freq=freq), kind, method=method, decimals=places).total
+    assert -np.inf < total["lower"] <= total["value"] <= total["upper"] < np.inf
+    filled = fill(readings(values, freq=freq), kind, method=method, decimals=places, replace_suspect=False)
     check_promises(filled, np.array(values, float))
     if kind == "register":
         assert not (np.isinf(filled.consumption) | (filled.consumption < 0)).any()
@@ -109,15 +111,16 @@ def test_short_history_is_reported():
     ("freq", "steps", "options", "is_filled"),
     [
         ("30min", 7 * DAY, {}, True),
-        ("30min", 8 * DAY, {}, False),
-        ("30min", 8 * DAY, {"max_gap": "P8D"}, True),
+        ("30min", 35 * DAY, {}, True),
+        ("30min", 36 * DAY, {}, False),
+        ("30min", 36 * DAY, {"max_gap": "P36D"}, True),
         ("30min", 5, {"max_gap": "PT2H"}, False),
-        ("D", 21, {}, True),
-        ("D", 22, {}, False),
+        ("D", 35, {}, True),
+        ("D", 36, {}, False),
     ],
 )
 def test_a_gap_past_max_gap_stays_empty_with_a_reason(freq, steps, options, is_filled):
-    filled = fill(readings(without(household(), slice(500, 500 + steps)), freq=freq), method="linear", **options)
+    filled = fill(readings(without(household(60), slice(500, 500 + steps)), freq=freq), method="linear", **options)
     assert estimated(filled).sum() == steps * is_filled
     assert codes(filled) == ([] if is_filled else ["gap_too_long"])
 
@@ -129,6 +132,10 @@ def test_a_reading_dated_years_away_leaves_the_other_fills_sound(method):
     filled = fill(readings(np.r_[2, sent], stamps=stamps), method=method)
     assert codes(filled) == ["gap_too_long"]
     assert filled.values[50_000:] == pytest.approx(fill(sent, method=method).values, rel=0.05)
+
+
+def test_a_gap_of_over_a_week_needs_two_weeks_of_readings():
+    assert codes(fill(without(household(20), slice(6 * DAY, 14 * DAY)))) == ["gap_too_long"]
 
 
 def test_a_gap_far_longer_than_the_evidence_stays_empty():

@@ -1,8 +1,9 @@
 """`gridseer fill`: fill a meter file's gaps on this machine, with no server."""
 
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,14 +12,19 @@ from gridseer.cli.arguments import Exit, Level, Output, Settings, Sheet
 from gridseer.cli.output import MOST_ROWS_SHOWN, format_of, is_for_reading, save, say_what_is_left_out
 from gridseer.cli.terminal import progress_bar, say, show_findings, show_table
 from gridseer.errors import TooLarge
-from gridseer.presentation.figures import figure
+from gridseer.presentation.figures import figure, share
 
 if TYPE_CHECKING:
     from gridseer.workflows.filling.files import FileFillOptions, FilledFile
-    from gridseer.workflows.filling.table import FillSummary
+    from gridseer.workflows.filling.summary import FillSummary
 
 # Below this size, starting more processes takes longer than the fill.
 FLEET_BYTES = 16 * 2**20
+MOST_METERS_SHOWN = 10
+
+
+def _file_option(description: str, *names: str) -> Any:
+    return typer.Option(*names, help=description, exists=True, dir_okay=False)
 
 
 def fill(
@@ -40,20 +46,54 @@ def fill(
     ] = None,
     level: Level = None,
     sheet: Sheet = None,
-    check: Annotated[bool, arguments.check_option("any step stays missing or suspect")] = False,
+    facts: Annotated[Path | None, _file_option("A table of what you know about the meters.")] = None,
+    tariff_file: Annotated[Path | None, _file_option("A JSON file of bands to total.", "--tariff")] = None,
+    totals: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="A .csv or .xlsx file to write each meter's total to.")
+    ] = None,
+    check: Annotated[bool, arguments.check_option("any bill is held")] = False,
     settings: Settings = None,
 ) -> None:
     """Fill the gaps in a meter file. Needs no server."""
+    from gridseer.tables.write import write_table
+    from gridseer.workflows.filling.facts_file import read_facts
     from gridseer.workflows.filling.options import FileFillOptions
+    from gridseer.workflows.filling.summary import totals_table
 
-    arguments.check_output(output, file)
+    for target, source in product((output, totals), (file, facts)):
+        arguments.check_output(target, source)
+    if totals and output and totals.resolve() == output.resolve():
+        raise typer.BadParameter("The totals would overwrite the output. Give them another name.")
     with arguments.request_fields(context, FileFillOptions) as fields:
-        summary = _fill(file, FileFillOptions(**fields), output)
+        if tariff_file:
+            fields["tariff"] = tariff_file.read_text("utf-8-sig", errors="replace")
+        options = FileFillOptions(**fields)
+        if facts:
+            with facts.open("rb") as known:
+                options = options.with_facts(read_facts(known))
+        summary = _fill(file, options, output)
+    if totals:
+        save(write_table(totals_table(summary["meters"]), format_of(totals)), totals)
     show_findings(summary["findings"])
-    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in summary["statuses"].items() if count)
-    say(f"{summary['series']:,} series, {summary['rows']:,} steps: {counts}.", "bold")
-    if check and (summary["statuses"]["missing"] or summary["statuses"]["suspect"]):
+    _show_totals(summary)
+    if check and summary["held"]:
         raise typer.Exit(Exit.CHECK_FAILED)
+
+
+def _show_totals(summary: "FillSummary") -> None:
+    for meter in summary["meters"][:MOST_METERS_SHOWN]:
+        parts = [figure(meter["value"])]
+        if meter["estimated_share"]:
+            bounds = f"{figure(meter['lower'])} to {figure(meter['upper'])}"
+            parts = [f"{parts[0]} ({bounds})", f"{share(meter['estimated_share'])} estimated"]
+        parts += [f"{band['name']} {figure(band['value'])}" for band in meter.get("bands", [])]
+        parts.append("billable" if meter["billable"] else f"held for {', '.join(meter['holds'])}")
+        name = f"{meter['meter_id']} {meter['channel']}".strip()
+        say(f"{name}: {', '.join(parts)}", "" if meter["billable"] else "yellow")
+    if summary["series"] > MOST_METERS_SHOWN:
+        say(f"These are the worst {MOST_METERS_SHOWN}. Add --totals FILE.csv for every meter.", "dim")
+    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in summary["statuses"].items() if count)
+    say(f"{summary['series']:,} series, {summary['held']:,} held; {summary['rows']:,} steps: {counts}.", "bold")
 
 
 def _fill(file: Path, options: "FileFillOptions", output: Path | None) -> "FillSummary":
@@ -88,7 +128,9 @@ def _fill_at_once(file: Path, options: "FileFillOptions", output: Path | None) -
 
 def _show_changes(filled: "FilledFile") -> None:
     table = filled.table().query("status != 'measured'")
-    columns = table[["meter_id", "channel", "timestamp", "value", "lower", "upper", "status"]].head(MOST_ROWS_SHOWN)
+    columns = table[["meter_id", "channel", "timestamp", "value", "lower", "upper", "status", "original"]].head(
+        MOST_ROWS_SHOWN
+    )
     cells = columns.astype(object).fillna("").loc[:, lambda frame: (frame != "").any()]
     texts = cells.map(lambda cell: figure(cell) if isinstance(cell, float) else cell)
     if len(texts):

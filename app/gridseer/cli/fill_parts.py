@@ -11,14 +11,14 @@ from gridseer.cli.output import writing
 from gridseer.cli.terminal import progress_bar
 from gridseer.workflows.filling.options import FileFillOptions
 from gridseer.workflows.filling.parts import fill_part, join_parts, split_fleet
-from gridseer.workflows.filling.table import FillSummary, add_summaries, findings_summary
+from gridseer.workflows.filling.summary import FillSummary, add_summaries, findings_summary
 
 READING_SHARE = 0.2  # of the progress bar
 
 
 def fill_in_parts(file: Path, options: FileFillOptions, output: Path | None) -> FillSummary:
     # Beside the output, since the system's temporary folder is often in memory.
-    with tempfile.TemporaryDirectory(prefix=".gridseer-", dir=output and output.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=".gridseer-", dir=output and output.parent.resolve()) as folder:
         with progress_bar("reading") as progress:
             parts, findings = split_fleet(
                 file, Path(folder), options, lambda stage, share: progress(stage, READING_SHARE * share)

@@ -2,34 +2,43 @@
 
 import numpy as np
 
+from gridseer.arrays import FloatArray
 from gridseer.findings import Finding
 from gridseer.gaps.grid import MeterGrid
+from gridseer.gaps.ledger import AMOUNTS, Ledger
 from gridseer.gaps.notes import flag_findings
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair.base import Repair
-from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status
+from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status, flag_set
+from gridseer.gaps.screen.codes import ABSURD
+from gridseer.gaps.totals import total_of
 from gridseer.readings import Quality
+from gridseer.timeline.axis import Axis
 from gridseer.timeline.clock_changes import could_be_skipped
 from gridseer.timeline.runs import Runs
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 SHORT_HISTORY_DAYS, SHORT_HISTORY_STEPS = 14, 12
+NEARLY_ENOUGH = 0.9
 # These mark a reading that is trusted all the same.
-EVENTS = [Flag.NONE, Flag.REGISTER_ROLLOVER, Flag.METER_EXCHANGE, Flag.REGISTER_JUMP, Flag.REGISTER_SURGE]
+EVENTS = flag_set(Flag.NONE, Flag.REGISTER_ROLLOVER, Flag.METER_EXCHANGE, Flag.REGISTER_JUMP, Flag.REGISTER_SURGE)
+# These hold a bill whatever became of the reading.
+ALWAYS_HOLDS = flag_set(Flag.SCALE_CHANGE, Flag.SIGN_CHANGE, Flag.REGISTER_SURGE)
 
 
 def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: list[Finding]) -> FilledSeries:
     axis, is_filled = grid.axis, ~np.isnan(repair.fills)
     shown = axis.within(options.period, closed=options.kind == "register")
-    status = np.select(
-        [is_filled, np.isnan(grid.values), ~np.isin(repair.flags, EVENTS), grid.quality == Quality.ESTIMATED],
-        [Status.ESTIMATED, Status.MISSING, Status.SUSPECT, Status.SOURCE_ESTIMATED],
-        Status.MEASURED,
-    )
+    status = np.where(grid.quality == Quality.ESTIMATED, Status.SOURCE_ESTIMATED, Status.MEASURED).astype(np.uint8)
+    status[~EVENTS[repair.flags]] = Status.SUSPECT
+    status[np.isnan(grid.values)] = Status.MISSING
+    status[is_filled] = Status.ESTIMATED
     findings = [*findings, *_history_findings(grid, repair, options)]
     cautions = _cautions(grid, repair, options)
-    for flags in (repair.flags, cautions):
-        findings = findings + flag_findings(flags, grid.values, axis, shown)
+    findings += flag_findings(repair.flags, grid.values, axis, shown, repair.screening)
+    findings += flag_findings(cautions, grid.values, axis, shown)
+    values = np.where(is_filled, repair.fills, repair.values)
+    ledger = _ledger(axis, repair, values, status, options, shown)
     instants = axis.instants[shown]
     offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
     consumption = None if repair.consumption is None else repair.consumption[shown].copy()
@@ -42,19 +51,58 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
         step=axis.step.iso,
         timestamps=(instants + offsets).astype("datetime64[s]"),
         utc_offset_seconds=None if axis.clock.is_plain else offsets,
-        values=np.where(is_filled, repair.fills, grid.values)[shown],
+        values=values[shown],
         lower=lower,
         upper=upper,
         original=grid.values[shown],
-        status=status[shown].astype(np.uint8),
+        status=status[shown],
         method=np.where(is_filled, repair.methods, Method.NONE)[shown].astype(np.uint8),
         finding=np.where(repair.flags == Flag.NONE, cautions, repair.flags)[shown],
         provisional=repair.provisional[shown],
         consumption=consumption,
         findings=[*grid.findings, *repair.findings, *findings],
+        ledger=ledger,
+        total=total_of(ledger, options),
         blends=repair.blends,
         searches=[{**search, "index": search["index"] - shown.start} for search in repair.searches],
     )
+
+
+def _ledger(
+    axis: Axis,
+    repair: Repair,
+    values: FloatArray,
+    status: CodeArray,
+    options: FillOptions,
+    shown: slice,
+) -> Ledger:
+    starts, hours = axis.instants, np.diff(axis.edges) / HOUR_SECONDS
+    is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
+    if repair.consumption is None:
+        energy = values.clip(-ABSURD, ABSURD) * hours if options.kind == "power" else values
+    else:
+        starts, hours = np.r_[starts[0] - axis.step.seconds, starts[:-1]], np.roll(hours, 1)
+        energy, is_estimate = repair.consumption.copy(), is_estimate | np.r_[False, is_estimate[:-1]]
+        is_estimate |= repair.uncertainty["gap_share"] > 0
+    is_empty = np.isnan(energy)
+    held = np.flatnonzero(is_empty | (status == Status.SUSPECT) | ALWAYS_HOLDS[repair.flags])
+    reasons = repair.flags[held]
+    if repair.consumption is not None:  # a step is empty if the reading at its start is
+        reasons = np.where(reasons == Flag.NONE, repair.flags[held - 1], reasons)
+    holds = repair.holds.copy()
+    holds[held] |= np.uint64(1) << np.where(reasons == Flag.NONE, Flag.NO_READINGS, reasons).astype(np.uint64)
+    if repair.consumption is not None:  # the energy up to the first reading was used before the period began
+        for column in (hours, energy, is_estimate, holds):
+            column[shown][:1] = 0
+
+    uncertainty, starts = repair.uncertainty[shown], starts[shown]
+    # Gaps are numbered by their time, so that ledgers of different fills can be joined.
+    uncertainty["gap"] = axis.edges[uncertainty["gap"]] * (uncertainty["gap_share"] > 0)
+    if options.kind == "power":
+        for name in AMOUNTS:
+            uncertainty[name] *= hours[shown]
+    wall = (starts + axis.clock.offsets(starts)).astype("datetime64[s]")
+    return Ledger.of(wall, hours[shown], energy[shown], is_estimate[shown], holds[shown], uncertainty)
 
 
 def _history_findings(grid: MeterGrid, repair: Repair, options: FillOptions) -> list[Finding]:
@@ -68,7 +116,7 @@ def _history_findings(grid: MeterGrid, repair: Repair, options: FillOptions) -> 
         silence = []
     span = np.flatnonzero(repair.trusted)
     enough = max(SHORT_HISTORY_STEPS, SHORT_HISTORY_DAYS * DAY_SECONDS // step.seconds)
-    is_short = span.size and (span[-1] - span[0] + 1 < 0.9 * enough or len(span) < enough / 2)
+    is_short = span.size and (span[-1] - span[0] + 1 < NEARLY_ENOUGH * enough or len(span) < enough / 2)
     if not is_short or (np.isnan(repair.fills).all() and not options.period):
         return silence
     message = (

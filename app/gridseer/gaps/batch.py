@@ -6,18 +6,25 @@ A series that can't be filled comes back empty with a finding. A batch is refuse
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from gridseer.errors import GridseerError
 from gridseer.findings import Finding
-from gridseer.gaps.fill import fill_grid
+from gridseer.gaps.facts import NO_FACTS, MeterFacts
+from gridseer.gaps.fill import days_of, fill_grid, reference_load
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps, no_readings
-from gridseer.gaps.options import FillOptions
+from gridseer.gaps.methods.references import MOST_POOLED_METERS, ReferenceLoad, deviation_of, pooled
+from gridseer.gaps.options import ALL_OTHERS, FillOptions, MeterOptions
 from gridseer.gaps.result import FilledSeries
-from gridseer.readings import Readings
+from gridseer.readings import Kind, Readings
+
+BATCH_END_SHARE = 0.9  # a batch ends where the last tenth of its series do
 
 
 @dataclass(frozen=True)
 class BatchMeter:
     grid: MeterGrid
+    facts: MeterFacts = NO_FACTS
     reference_meters: list[str] | None = None  # in place of the batch's
 
     @property
@@ -46,10 +53,10 @@ class Ungridded:
 Batch = Sequence[BatchMeter | Ungridded]
 
 
-def place(readings: Readings, options: FillOptions) -> BatchMeter | Ungridded:
+def place(readings: Readings, options: FillOptions, facts: MeterFacts = NO_FACTS) -> BatchMeter | Ungridded:
     """Put one series on its grid."""
     try:
-        return BatchMeter(grid_from_stamps(readings, options, options.period))
+        return BatchMeter(grid_from_stamps(readings, options, options.period), facts.checked_for(options.kind))
     except GridseerError as error:
         return Ungridded(readings.meter_id, error, readings.channel, readings.unit, readings.findings)
 
@@ -63,21 +70,36 @@ def fill_batch(batch: Batch, options: FillOptions, explain: bool = False) -> lis
     """Fill a whole batch, and then answer for the expected meters that are not in it."""
     refuse_if_all_failed(batch)
     silent = silent_meters({meter.meter_id for meter in batch}, options)
-    return list(fill_each([*batch, *silent], options, explain=explain))
+    ends = [last_read(meter.grid, options.kind) for meter in batch if isinstance(meter, BatchMeter)]
+    return list(fill_each([*batch, *silent], options, batch_end=end_of_batch(ends), explain=explain))
 
 
 def fill_each(
-    part: Batch, options: FillOptions, references: Batch = (), explain: bool = False
+    part: Batch, options: FillOptions, references: Batch = (), batch_end: int | None = None, explain: bool = False
 ) -> Iterator[FilledSeries]:
-    """Fill part of a batch, one series at a time. `references` are meters from its other parts to lean on."""
-    named = NamedMeters([*part, *references])
+    """Fill part of a batch, one series at a time. `references` are named meters from its other parts."""
+    others = OtherMeters(part, references, options)
     for meter in part:
         if isinstance(meter, Ungridded):
             yield FilledSeries.empty(meter.meter_id, meter.channel, meter.unit, meter.reasons)
         else:
             names = reference_names(meter, options.reference_meters)
             own = options.model_copy(update={"reference_meters": names})
-            yield fill_grid(meter.grid, own, named.grids(names, meter), explain)
+            loads = others.loads(names, meter) if options.method == "auto" else []
+            yield fill_grid(meter.grid, own, loads, meter.facts, batch_end, explain)
+
+
+def last_read(grid: MeterGrid, kind: Kind) -> int | None:
+    """Return the instant up to which a series was read. The last stamp alone may be mistyped, so two must say so."""
+    read = np.flatnonzero(~np.isnan(grid.values))
+    if len(read) <= 1:
+        return None
+    return int(grid.axis.edges[read[-2] + 1 + (kind != "register")])
+
+
+def end_of_batch(ends: Sequence[int | None]) -> int | None:
+    known = [end for end in ends if end is not None]
+    return int(np.quantile(known, BATCH_END_SHARE, method="higher")) if len(known) > 1 else None
 
 
 def refuse_if_all_failed(outcomes: Sequence[object]) -> None:
@@ -91,14 +113,34 @@ def reference_names(meter: BatchMeter, batch_names: list[str]) -> list[str]:
     return list(dict.fromkeys(batch_names if meter.reference_meters is None else meter.reference_meters))
 
 
-class NamedMeters:
-    def __init__(self, batch: Batch) -> None:
-        self._channels: dict[str, dict[str, MeterGrid]] = {}
-        for meter in batch:
-            if isinstance(meter, BatchMeter):
-                self._channels.setdefault(meter.meter_id, {}).setdefault(meter.grid.channel, meter.grid)
+class OtherMeters:
+    """The loads that a batch's meters lend each other. Each meter is screened for that once, when first asked for."""
 
-    def grids(self, names: list[str], meter: BatchMeter) -> list[MeterGrid]:
+    def __init__(self, part: Batch, references: Batch, options: MeterOptions) -> None:
+        self._options = options
+        self._channels: dict[str, dict[str, BatchMeter]] = {}
+        self._pools: dict[tuple[str, int], list[BatchMeter]] = {}
+        self._loads: dict[tuple[int, bool], ReferenceLoad] = {}
+        for number, meter in enumerate([*part, *references]):
+            if isinstance(meter, BatchMeter):
+                self._channels.setdefault(meter.meter_id, {}).setdefault(meter.grid.channel, meter)
+                if number < len(part):
+                    self._pools.setdefault((meter.grid.channel, meter.grid.axis.step.seconds), []).append(meter)
+
+    def loads(self, names: list[str], meter: BatchMeter) -> list[ReferenceLoad]:
         """Return the other meters of these names: their channels like this meter's, or else all of them."""
-        others = [grid for name in names if name != meter.meter_id for grid in self._channels.get(name, {}).values()]
-        return [grid for grid in others if grid.channel == meter.grid.channel] or others
+        grid = meter.grid
+        named = [one for name in names if name != meter.meter_id for one in self._channels.get(name, {}).values()]
+        loads = [self._load(one, False) for one in [one for one in named if one.grid.channel == grid.channel] or named]
+        if ALL_OTHERS not in names:
+            return loads
+        pool = self._pools[grid.channel, grid.axis.step.seconds][: MOST_POOLED_METERS + 1]
+        others = [self._load(one, True) for one in pool if one.meter_id != meter.meter_id]
+        return pooled(self._load(meter, True), others) + loads
+
+    def _load(self, meter: BatchMeter, as_deviation: bool) -> ReferenceLoad:
+        key = id(meter), as_deviation
+        if key not in self._loads:
+            load = reference_load(meter.grid, self._options, meter.facts)
+            self._loads[key] = deviation_of(load, days_of(load.axis, self._options)) if as_deviation else load
+        return self._loads[key]

@@ -13,13 +13,17 @@ from gridseer.arrays import BoolArray, FloatArray
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import EVENTS
-from gridseer.gaps.batch import Batch, BatchMeter, NamedMeters, Ungridded, reference_names, refuse_if_all_failed
-from gridseer.gaps.fill import check_kind, days_of, fill_grid, trusted_load
+from gridseer.gaps.batch import Batch, BatchMeter, OtherMeters, Ungridded, reference_names, refuse_if_all_failed
+from gridseer.gaps.facts import NO_FACTS
+from gridseer.gaps.fill import days_of, fill_grid, screen
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps
 from gridseer.gaps.methods.local_fits import fixed_lowess
+from gridseer.gaps.methods.references import ReferenceLoad
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions, MethodName
-from gridseer.gaps.repair.registers import screen_register
-from gridseer.gaps.result import FilledSeries, Status
+from gridseer.gaps.result import FilledSeries, Flag, Status
+from gridseer.gaps.screen.declared import Declared
+from gridseer.gaps.screen.dials import screen_register
+from gridseer.gaps.screen.kinds import check_kind
 from gridseer.readings import Quality, Readings
 from gridseer.timeline.runs import Runs
 
@@ -44,7 +48,9 @@ class EvaluateOptions(MeterOptions):
     gap_steps: int = Field(default=1, ge=1, le=3000, description="How many consecutive readings are hidden at a time.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="Picks the readings to hide.")
     reference_meters: list[MeterId] = Field(
-        default=[], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
+        default=[],
+        max_length=MAX_REFERENCES,
+        description="Meters of the same batch that `auto` may lean on. `*` pools all the others.",
     )
 
 
@@ -104,8 +110,8 @@ def compare_on_own_gaps(series: FilledSeries, options: MeterOptions) -> MethodCo
 
 def evaluate_batch(batch: Batch, options: EvaluateOptions) -> list[Evaluation]:
     """As with a fill, a series that can't be judged gets a finding, unless that is true of all."""
-    named = NamedMeters(batch)
-    outcomes = [_outcome(meter, named, options) if isinstance(meter, BatchMeter) else meter for meter in batch]
+    others = OtherMeters(batch, (), options)
+    outcomes = [_outcome(meter, others, options) if isinstance(meter, BatchMeter) else meter for meter in batch]
     refuse_if_all_failed(outcomes)
     return [
         Evaluation(meter_id=one.meter_id, best_method=None, scores=[], cumulative=[], findings=one.reasons)
@@ -115,11 +121,11 @@ def evaluate_batch(batch: Batch, options: EvaluateOptions) -> list[Evaluation]:
     ]
 
 
-def _outcome(meter: BatchMeter, named: NamedMeters, options: EvaluateOptions) -> Evaluation | Ungridded:
+def _outcome(meter: BatchMeter, others: OtherMeters, options: EvaluateOptions) -> Evaluation | Ungridded:
     names = reference_names(meter, options.reference_meters)
     own = options.model_copy(update={"reference_meters": names})
     try:
-        return evaluate_grid(meter.grid, own, named.grids(names, meter))
+        return evaluate_grid(meter.grid, own, others.loads(names, meter))
     except GridseerError as error:
         return Ungridded(meter.meter_id, error)
 
@@ -129,11 +135,11 @@ def evaluate_readings(readings: Readings, options: EvaluateOptions) -> Evaluatio
     return evaluate_grid(grid_from_stamps(readings, options), options)
 
 
-def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequence[MeterGrid] = ()) -> Evaluation:
+def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequence[ReferenceLoad] = ()) -> Evaluation:
     if wrong_kind := check_kind(whole, options):
         raise InvalidInput(wrong_kind["message"], wrong_kind["code"], fields=["kind"])
     grid, findings = _trusted_stretch(whole, options)
-    load = trusted_load(grid, options)
+    load = screen(grid, options).load
     mean_load = float(np.abs(load[~np.isnan(load)]).sum() / max((~np.isnan(load)).sum(), 1)) or 1.0
     shared = options.model_dump(include={*MeterOptions.model_fields, "reference_meters"})
     scores, curves = [], []
@@ -141,7 +147,11 @@ def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequen
         hidden = _hide(~np.isnan(grid.values), share, options)
         sent, truth = replace(grid, values=np.where(hidden, np.nan, grid.values)), grid.values[hidden]
         for method in dict.fromkeys(options.methods):
-            filled = fill_grid(sent, FillOptions(**shared, method=method, max_gap=timedelta(days=36_500)), references)
+            filled = fill_grid(
+                sent,
+                FillOptions(**shared, method=method, max_gap=timedelta(days=36_500), replace_suspect=False),
+                references,
+            )
             findings += [note for note in filled.findings if note["code"] == "reference_unused" and method == "auto"]
             errors = filled.values[hidden] - truth
             if np.isnan(errors).all():
@@ -165,11 +175,11 @@ def evaluate_grid(whole: MeterGrid, options: EvaluateOptions, references: Sequen
 def _trusted_stretch(grid: MeterGrid, options: EvaluateOptions) -> tuple[MeterGrid, list[Finding]]:
     """Return the latest trusted readings, with all others blanked; of a register, those of its longest-lived dial."""
     if options.kind == "register":
-        dial = screen_register(grid, days_of(grid.axis, options))[0]
-        dials = np.cumsum(np.isin(dial.flags, EVENTS[1:]))[dial.anchors]
+        dial = screen_register(grid, days_of(grid.axis, options), Declared.of(grid, NO_FACTS, options))[0]
+        dials = np.cumsum(EVENTS[dial.flags] & (dial.flags != Flag.NONE))[dial.anchors]
         at = dial.anchors[dials == np.bincount(dials, minlength=1).argmax()]
     else:
-        at = np.flatnonzero(~np.isnan(trusted_load(grid, options)))
+        at = np.flatnonzero(~np.isnan(screen(grid, options).load))
     recent = at[at > at.max(initial=0) - MAX_EVALUATED_STEPS]
     if len(recent) < (needed := max(FEWEST_READINGS, 4 * options.gap_steps)):
         raise InvalidInput(

@@ -1,71 +1,69 @@
 """Fill one meter's gaps: grid, screen, estimate, and say what was done."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gridseer.arrays import FloatArray
 from gridseer.findings import Finding
 from gridseer.gaps.assembly import assemble
+from gridseer.gaps.facts import NO_FACTS, MeterFacts, Multiplier
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps
+from gridseer.gaps.ledger import UNCERTAINTY, HoldArray
 from gridseer.gaps.methods.days import Days
-from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterOptions
+from gridseer.gaps.methods.references import ReferenceLoad, aligned_references
+from gridseer.gaps.options import FillOptions, MeterOptions
 from gridseer.gaps.repair.base import Repair
-from gridseer.gaps.repair.dial_totals import DialTotals
-from gridseer.gaps.repair.intervals import fill_intervals, screen_intervals
-from gridseer.gaps.repair.registers import fill_register, screen_register
-from gridseer.gaps.result import FilledSeries, Flag
-from gridseer.gaps.screen.register_faults import resets_daily, runs_both_ways
-from gridseer.gaps.screen.suspects import looks_like_register
-from gridseer.readings import Quality, Readings
+from gridseer.gaps.repair.intervals import fill_intervals
+from gridseer.gaps.repair.registers import fill_register
+from gridseer.gaps.result import FilledSeries, Flag, hold_bit
+from gridseer.gaps.screen.declared import Declared
+from gridseer.gaps.screen.dials import screen_register
+from gridseer.gaps.screen.kinds import check_kind
+from gridseer.gaps.screen.suspects import Screening, screen_intervals
+from gridseer.readings import Readings
 from gridseer.timeline.axis import Axis
+from gridseer.timeline.runs import Runs
+from gridseer.timeline.units import DAY_SECONDS
 
-FEWEST_SHARED_STEPS = 48
+# How long before the rest of its batch a meter may fall silent: where its answer ends there, and where it is filled.
+LONGEST_SILENT_END_SECONDS, LONGEST_FILLED_END_SECONDS = DAY_SECONDS, 2 * DAY_SECONDS
 
 
-def fill_readings(readings: Readings, options: FillOptions, references: Sequence[Readings] = ()) -> FilledSeries:
+def fill_readings(
+    readings: Readings, options: FillOptions, references: Sequence[Readings] = (), facts: MeterFacts = NO_FACTS
+) -> FilledSeries:
     """Faults in the data become findings. Only stamps that make no grid raise InvalidInput or TooLarge."""
     grid, *others = (grid_from_stamps(one, options, options.period) for one in (readings, *references))
-    return fill_grid(grid, options, others)
+    return fill_grid(grid, options, [reference_load(other, options) for other in others], facts)
 
 
 def fill_grid(
-    grid: MeterGrid, options: FillOptions, references: Sequence[MeterGrid] = (), explain: bool = False
+    grid: MeterGrid,
+    options: FillOptions,
+    references: Sequence[ReferenceLoad] = (),
+    facts: MeterFacts = NO_FACTS,
+    batch_end: int | None = None,
+    explain: bool = False,
 ) -> FilledSeries:
-    """Fill a gridded series."""
+    """Fill a gridded series. Nothing is fitted unless `period` has a step to estimate.
+
+    `batch_end` is the instant up to which the rest of its batch was read.
+    """
+    holds, findings = _series_holds(grid, options, facts, batch_end)
+    if grid.multiplier and options.multiplier_applied is False and not facts.multipliers:
+        facts = facts.model_copy(update={"multipliers": [Multiplier(value=grid.multiplier)]})
+    declared = Declared.of(grid, facts, options)
     if wrong_kind := check_kind(grid, options):
-        return assemble(grid, _no_repair(grid, wrong_kind, options), options, [])
-    days = days_of(grid.axis, options)
-    loads, findings = reference_loads(grid, references, options)
-    if options.kind == "register":
-        repair = fill_register(grid, days, loads, options, explain)
+        repair = _no_repair(grid, wrong_kind, options)
     else:
-        repair = fill_intervals(grid, days, loads, DialTotals.of(grid.register, grid.axis), options, explain)
-    return assemble(grid, repair, options, findings)
-
-
-def check_kind(grid: MeterGrid, options: MeterOptions) -> Finding | None:
-    is_measured = ~np.isnan(grid.values) & (grid.quality == Quality.MEASURED)
-    measured = grid.values[is_measured]
-    if options.kind == "register" and runs_both_ways(measured):
-        message = (
-            "The values fall too often for a cumulative register, so nothing was filled. If they are the energy of "
-            "each step, set `kind` to `interval`; send a net meter's import and export registers separately."
-        )
-        return Finding(code="wrong_kind", message=message, fields=["kind"])
-    if options.kind == "register" and resets_daily(grid.axis.instants[is_measured], measured):
-        message = (
-            "The values start again every day, which a cumulative register doesn't, so nothing was filled. Send the "
-            "lifetime count, or each step's energy with `kind` set to `interval`."
-        )
-        return Finding(code="wrong_kind", message=message, fields=["kind"])
-    if options.kind != "register" and looks_like_register(measured):
-        message = (
-            f"The values only ever rise, like a cumulative register's, but `kind` is `{options.kind}`, so nothing "
-            "was filled. Set `kind` to `register`."
-        )
-        return Finding(code="wrong_kind", message=message, fields=["kind"])
-    return None
+        loads, unused = aligned_references(grid, references, options)
+        fill = fill_register if options.kind == "register" else fill_intervals
+        repair, findings = fill(grid, days_of(grid.axis, options), loads, declared, options, explain), findings + unused
+    for flag in repair.screening.lasting:
+        holds |= hold_bit(flag)
+    accepted = np.roll(declared.accepted, 1) if options.kind == "register" else declared.accepted
+    return assemble(grid, replace(repair, holds=np.where(accepted, 0, holds | repair.holds)), options, findings)
 
 
 def days_of(axis: Axis, options: MeterOptions) -> Days:
@@ -73,40 +71,76 @@ def days_of(axis: Axis, options: MeterOptions) -> Days:
     return Days.of(wall.astype("datetime64[s]"), axis.step.seconds, options)
 
 
-def trusted_load(grid: MeterGrid, options: MeterOptions) -> FloatArray:
-    """Return each step's consumption or power, with NaN wherever it is not measured and trusted."""
-    screen = screen_register if options.kind == "register" else screen_intervals
-    return screen(grid, days_of(grid.axis, options))[1]
+def screen(grid: MeterGrid, options: MeterOptions, facts: MeterFacts = NO_FACTS) -> Screening:
+    """Say what is wrong with each step's consumption or power, and what can be learned from, with no fitting."""
+    days, declared = days_of(grid.axis, options), Declared.of(grid, facts, options)
+    if options.kind == "register":
+        return screen_register(grid, days, declared)[1]
+    return screen_intervals(grid, days, declared, options.kind)
 
 
-def reference_loads(
-    grid: MeterGrid, references: Sequence[MeterGrid], options: FillOptions
-) -> tuple[FloatArray, list[Finding]]:
-    """Return the named references' loads on this meter's grid, and a finding for each that can't be used."""
-    loads, used = [], {grid.meter_id}
-    for reference in references[:MAX_REFERENCES] if options.method == "auto" else ():
-        if reference.axis.step == grid.axis.step and not check_kind(reference, options):
-            index, on_grid = reference.axis.locate(grid.axis.instants)
-            load = np.where(on_grid, np.append(trusted_load(reference, options), np.nan)[index], np.nan)
-            if (~np.isnan(load) & ~np.isnan(grid.values)).sum() >= FEWEST_SHARED_STEPS:
-                loads.append(load / (np.nanmax(np.abs(load)) or 1.0))
-                used.add(reference.meter_id)
-    findings = [
-        Finding(
-            code="reference_unused",
-            message=f"Reference meter {name!r} was not used. It must be in the same batch with the same step, share "
-            f"{FEWEST_SHARED_STEPS} or more trusted readings with this meter, and `method` must be `auto`.",
-            fields=["method"],
+def reference_load(grid: MeterGrid, options: MeterOptions, facts: MeterFacts = NO_FACTS) -> ReferenceLoad:
+    load = np.full(len(grid.values), np.nan) if check_kind(grid, options) else screen(grid, options, facts).load
+    return ReferenceLoad(grid.meter_id, grid.axis, load)
+
+
+def _series_holds(
+    grid: MeterGrid, options: FillOptions, facts: MeterFacts, batch_end: int | None
+) -> tuple[HoldArray, list[Finding]]:
+    """Return the holds that come from the file or the batch, and their findings."""
+    holds, findings, axis = np.zeros(len(grid.values), np.uint64), [], grid.axis
+    if options.kind == "interval" and any(found["code"] == "stamps_off_grid" for found in grid.findings):
+        holds |= hold_bit(Flag.STAMPS_OFF_GRID)  # their energy was left out
+    if grid.multiplier not in (None, 1) and options.multiplier_applied is None and not facts.multipliers:
+        holds |= hold_bit(Flag.MULTIPLIER_UNCONFIRMED)
+        message = (
+            f"The file states a multiplier of {grid.multiplier:.10g}, but not whether the values include it. They "
+            "were taken as they are, and the bill is held until you set `multiplier_applied`."
         )
-        for name in options.reference_meters
-        if name not in used
-    ]
-    return np.array(loads).reshape(len(loads), len(grid.values)), findings
+        findings.append(Finding(code="multiplier_unconfirmed", message=message, fields=["multiplier_applied"]))
+    if batch_end is not None and (last := _early_end(grid, options, facts, batch_end)) is not None:
+        holds[last:] |= hold_bit(Flag.ENDS_EARLY)
+        message = (
+            f"The readings stop here, while the rest of the batch goes on to {axis.clock.iso(batch_end)}, so the bill "
+            "is held. If the meter was removed, declare a power cut from then on in its `facts`. If not, fetch the "
+            "readings, or give a `period` to estimate them."
+        )
+        findings.append(Finding(code="ends_early", message=message, at=axis.iso(last), fields=["period", "facts"]))
+    return holds, findings
+
+
+def _early_end(grid: MeterGrid, options: FillOptions, facts: MeterFacts, batch_end: int) -> int | None:
+    """Return the last reading's position, if the meter falls silent before the rest and no fact says why."""
+    read, axis = np.flatnonzero(~np.isnan(grid.values)), grid.axis
+    if not read.size:
+        return None
+    end = min(batch_end, axis.clock.instant(options.period.end)) if options.period else batch_end
+    silence = end - axis.edges[read[-1] + (options.kind != "register")]
+    longest = LONGEST_FILLED_END_SECONDS if axis.edges[-1] >= end else LONGEST_SILENT_END_SECONDS
+    if silence < max(longest, axis.step.seconds):
+        return None
+    for span in (*facts.power_cuts, *facts.vacancies, *facts.accepted):
+        starts_in_time = axis.clock.instant(span.start) < axis.edges[read[-1] + 1] + longest
+        if starts_in_time and (span.end is None or axis.clock.instant(span.end) >= end):
+            return None
+    return int(read[-1])
 
 
 def _no_repair(grid: MeterGrid, reason: Finding, options: FillOptions) -> Repair:
     size = len(grid.values)
-    empty, nothing = np.full(size, np.nan), np.zeros(size, bool)
-    flags, methods = np.full(size, Flag.WRONG_KIND, np.uint8), np.zeros(size, np.uint8)
-    consumption = empty if options.kind == "register" else None
-    return Repair(empty, np.stack([empty, empty]), methods, flags, nothing, nothing, consumption, [reason])
+    empty, nothing, no_runs = np.full(size, np.nan), np.zeros(size, bool), Runs.of(np.zeros(0, bool))
+    flags = np.full(size, Flag.WRONG_KIND, np.uint8)
+    return Repair(
+        values=grid.values,
+        fills=empty,
+        bounds=np.stack([empty, empty]),
+        methods=np.zeros(size, np.uint8),
+        flags=flags,
+        trusted=nothing,
+        provisional=nothing,
+        screening=Screening(flags, empty, empty, no_runs, no_runs, []),
+        uncertainty=np.zeros(size, UNCERTAINTY),
+        holds=np.zeros(size, np.uint64),
+        consumption=empty if options.kind == "register" else None,
+        findings=[reason],
+    )

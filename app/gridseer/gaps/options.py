@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from gridseer.gaps.tariff import Tariff
 from gridseer.readings import Kind
 from gridseer.timeline.calendars import Country
 from gridseer.timeline.periods import Period, Zone
@@ -15,6 +16,7 @@ MeterId = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
 MAX_METERS = 100_000
 MAX_REFERENCES = 8
+ALL_OTHERS = "*"  # among `reference_meters`
 
 
 class MeterOptions(Options):
@@ -46,8 +48,8 @@ class FillOptions(MeterOptions):
         default=None,
         ge=timedelta(0),
         le=timedelta(days=36_500),
-        description="The longest gap to fill, as an ISO 8601 duration. The default is 7 days, 21 for daily readings "
-        "and 3 steps for longer ones, with no limit where a register gives the gap's total.",
+        description="The longest gap to fill, as an ISO 8601 duration. The default is 35 days given two weeks of "
+        "readings, else 7 (21 for daily readings), at least 3 steps, and no limit where the gap's total is known.",
     )
     decimals: int | None = Field(
         default=None, ge=0, le=9, description="Round fills to this many places, keeping totals."
@@ -55,14 +57,23 @@ class FillOptions(MeterOptions):
     period: Period | None = Field(
         default=None, description="Answer for this period alone; other readings serve as history."
     )
-    replace_suspect: bool = Field(
-        default=False, description="Replace suspect values with estimates, keeping the originals in the fill records."
+    replace_suspect: bool | None = Field(
+        default=None,
+        description="Left out, values that can't be true are replaced by estimates. `true` also replaces doubtful "
+        "ones, and `false` none. Originals are kept.",
     )
+    multiplier_applied: bool | None = Field(
+        default=None,
+        description="Where a file states a multiplier: whether its values already include it. If not, it is applied.",
+    )
+    tariff: Tariff | None = Field(default=None, description="Bands of the week to total separately.")
     meters: list[MeterId] = Field(
         default=[],
         max_length=MAX_METERS,
         description="The meters expected. One that sent nothing is answered with a finding.",
     )
     reference_meters: list[MeterId] = Field(
-        default=[], max_length=MAX_REFERENCES, description="Meters of the same batch that `auto` may lean on."
+        default=[],
+        max_length=MAX_REFERENCES,
+        description="Meters of the same batch that `auto` may lean on. `*` pools all the others.",
     )

@@ -11,9 +11,10 @@ from typing_extensions import TypedDict
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray, TimeArray
 from gridseer.findings import Finding
+from gridseer.gaps.ledger import Ledger, Total
 
 # Raised whenever the same readings and options would give other numbers, so that a bill can be reproduced.
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 
 CodeArray = NDArray[np.uint8]
 
@@ -35,10 +36,14 @@ class Method(IntEnum):
     KRIGING = 5
     SIMILAR_DAYS = 6
     REFERENCE = 7
+    ENTERED = 8  # given by a person, in a stored fleet
 
 
 class Flag(IntEnum):
-    """The finding that concerns one step. Its name in lower case is the finding's code."""
+    """The finding that concerns one step. Its name in lower case is the finding's code.
+
+    The numbers are stored, and are bits of a step's holds: keep them, and keep them under 64.
+    """
 
     NONE = 0
     SPIKE = 1
@@ -64,12 +69,42 @@ class Flag(IntEnum):
     GAP_AT_EXCHANGE = 21
     BEFORE_FIRST_READING = 22
     POSSIBLE_CLOCK_CHANGE = 23
+    ERROR_CODE = 24
+    SCALE_CHANGE = 25
+    SIGN_CHANGE = 26
+    OVER_MAXIMUM = 27
+    STANDBY_RUN = 28
+    LEVEL_SHIFT = 29
+    REGISTER_STANDSTILL = 30
+    POSSIBLE_CATCH_UP = 31
+    DOUBTFUL_LEVEL = 32
+    POWER_CUT = 33
+    VACANCY = 34
+    REGISTER_MISMATCH = 35
+    MULTIPLIER_UNCONFIRMED = 36
+    ENDS_EARLY = 37
+    NO_READINGS = 38
+    STEP_SPANS_BANDS = 39
+    STAMPS_OFF_GRID = 40
 
 
 # Index these with a FilledSeries' `status`, `method` and `finding` to get the words.
 STATUS_NAMES = [status.name.lower() for status in Status]
 METHOD_NAMES = [method.name.lower() if method else "" for method in Method]
 FINDING_NAMES = [flag.name.lower() if flag else "" for flag in Flag]
+
+
+def flag_set(*flags: Flag) -> BoolArray:
+    """Return a table to index with an array of flags, which says of each whether it is one of these."""
+    return np.isin(np.arange(len(Flag)), flags)
+
+
+def hold_bit(flag: Flag) -> np.uint64:
+    return np.uint64(1 << flag)
+
+
+def hold_codes(holds: np.uint64) -> list[str]:
+    return [name for bit, name in enumerate(FINDING_NAMES) if int(holds) >> bit & 1]
 
 
 class Fill(TypedDict):
@@ -151,6 +186,8 @@ class FilledSeries:
     provisional: BoolArray
     consumption: FloatArray | None  # registers alone: the energy since the step before
     findings: list[Finding]
+    ledger: Ledger
+    total: Total
     blends: list[Blend] = field(default_factory=list)
     searches: list[PointSearch] = field(default_factory=list)
 
@@ -158,6 +195,7 @@ class FilledSeries:
     def empty(cls, meter_id: str, channel: str, unit: str, findings: list[Finding]) -> Self:
         """A series with no steps. The last of its findings says why."""
         no_values, no_codes = np.empty(0), np.empty(0, np.uint8)
+        reason = [findings[-1]["code"]]
         return cls(
             meter_id=meter_id,
             channel=channel,
@@ -175,6 +213,10 @@ class FilledSeries:
             provisional=np.empty(0, bool),
             consumption=None,
             findings=findings,
+            ledger=Ledger.measured(np.empty(0, "datetime64[s]"), no_values, no_values),
+            total=Total(
+                value=0.0, lower=0.0, upper=0.0, estimated_share=0.0, billable=False, holds=reason, demand=None
+            ),
         )
 
     @property

@@ -1,7 +1,8 @@
 """A job's row, which is the truth about it: whoever ends it first, success, failure or cancel, wins."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, NotRequired, cast, get_args
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, case, func, or_, select, true
 from typing_extensions import TypedDict
@@ -48,7 +49,7 @@ class TrainingResult(TypedDict):
 
 
 class FillResult(TypedDict):
-    """A filled fleet: where to download it, and how many of its steps have each status."""
+    """A filled fleet: where to download it, and how many of its steps have each status, and the 500 worst totals."""
 
     download: str
     series: int
@@ -56,6 +57,8 @@ class FillResult(TypedDict):
     statuses: dict[str, int]
     finding_counts: dict[str, int]
     findings: list[Finding]
+    held: NotRequired[int]
+    meters: NotRequired[list[Mapping[str, Any]]]
 
 
 class Job(TypedDict):

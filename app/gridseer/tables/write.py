@@ -38,11 +38,16 @@ def format_for(accept: str | None) -> FileFormat:
     return "xlsx" if "spreadsheetml" in (accept or "") else "csv"
 
 
-def write_table(frame: pd.DataFrame, file_format: FileFormat = "csv", findings: Sequence[Finding] = ()) -> bytes:
-    """The file's bytes. A workbook also gets the findings, on a second sheet."""
+def write_table(
+    frame: pd.DataFrame,
+    file_format: FileFormat = "csv",
+    findings: Sequence[Finding] = (),
+    sheets: Mapping[str, pd.DataFrame] | None = None,
+) -> bytes:
+    """The file's bytes. A workbook also gets the findings, on a second sheet, and then `sheets`."""
     target = io.BytesIO()
     if file_format == "xlsx":
-        _write_xlsx(frame, findings, target)
+        _write_xlsx(frame, findings, sheets or {}, target)
     else:
         write_csv(frame, target)
     return target.getvalue()
@@ -108,7 +113,9 @@ def csv_text(cell: object) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _write_xlsx(frame: pd.DataFrame, findings: Sequence[Finding], target: IO[bytes]) -> None:
+def _write_xlsx(
+    frame: pd.DataFrame, findings: Sequence[Finding], sheets: Mapping[str, pd.DataFrame], target: IO[bytes]
+) -> None:
     if len(frame) > MAX_XLSX_ROWS or frame.size > MAX_XLSX_CELLS:
         raise TooLarge(
             f"The result has {len(frame):,} rows, too many for a workbook. Ask for text/csv instead.", "too_many_rows"
@@ -117,6 +124,8 @@ def _write_xlsx(frame: pd.DataFrame, findings: Sequence[Finding], target: IO[byt
     _add_sheet(book, "result", frame)
     if findings:
         _add_sheet(book, "findings", pd.DataFrame(findings))
+    for title, sheet in sheets.items():
+        _add_sheet(book, title, sheet)
     book.save(target)
 
 

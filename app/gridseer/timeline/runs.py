@@ -43,9 +43,13 @@ class Runs:
         mask[self.members] = True
         return mask
 
+    def totals(self, amounts: FloatArray) -> FloatArray:
+        """Add up an array over the members (on its last axis), giving a sum for each run."""
+        return np.add.reduceat(amounts, self.firsts, axis=-1)
+
     def sums(self, amounts: FloatArray) -> FloatArray:
         """Add up an array over the members (on its last axis), giving each member its run's sum."""
-        return np.repeat(np.add.reduceat(amounts, self.firsts, axis=-1), self.lengths, axis=-1)
+        return np.repeat(self.totals(amounts), self.lengths, axis=-1)
 
     def running_sums(self, amounts: FloatArray) -> FloatArray:
         running = np.cumsum(amounts)

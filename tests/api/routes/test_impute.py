@@ -110,7 +110,9 @@ def test_a_start_in_a_zone_runs_through_the_clock_change(client):
 
 
 def test_a_register_gives_consumption_that_skips_a_spike(client):
-    [answer] = impute(client, series([100, 101, 5000, 103, None, 105]), kind="register", method="linear")
+    [answer] = impute(
+        client, series([100, 101, 5000, 103, None, 105]), kind="register", method="linear", replace_suspect=False
+    )
     assert answer["consumption"] == [None, 1, 1, 1, 1, 1]
     assert answer["marks"] == [{"index": 2, "count": 1, "status": "suspect", "finding": "register_spike"}]
 

@@ -33,7 +33,7 @@ def test_a_workbook_on_request(client):
     answer = post(client, headers={"Accept": MEDIA_TYPES["xlsx"]}).raise_for_status()
     book = load_workbook(io.BytesIO(answer.content))
     assert (book.sheetnames, book["result"].max_row, book["result"]["A2"].data_type) == (
-        ["result", "findings"],
+        ["result", "findings", "totals"],
         50,
         "s",
     )

@@ -99,3 +99,12 @@ def test_solar_nights_stay_zero(method):
     assert not filled.upper[gap][night].any()
     register = fill(without(dial(truth), gap), "register", method=method)
     assert not register.consumption[1:][truth == 0].any()
+
+
+def test_vee_tops_up_holidays_with_sundays_and_skips_days_with_a_power_cut():
+    days = 100.0 + np.arange(42)
+    sent = readings(without(days, 16, 24), freq="D")
+    cut = {"power_cuts": [{"start": "2026-01-22T10:00", "end": "2026-01-22T11:00"}]}
+    filled = fill(sent, facts=cut, method="vee", holidays=["2026-01-21", "2026-01-06"])
+    assert filled.values[16] == pytest.approx(days[[1, 13, 20]].mean())
+    assert filled.values[24] == pytest.approx(days[[10, 31, 38]].mean())

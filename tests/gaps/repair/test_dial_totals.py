@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from gridseer.gaps.fill import fill_grid
 from gridseer.gaps.grid import grid_from_stamps
 from gridseer.gaps.options import FillOptions
-from tests.gaps.meters import DAY, METHODS, MONDAY, codes, dial, household, readings, without
+from tests.gaps.meters import DAY, METHODS, MONDAY, changed, codes, dial, fill, holds, household, readings, without
 
 LOAD = household()
 MIDNIGHTS = dial(LOAD)[::DAY]
@@ -47,9 +47,9 @@ def test_a_faulty_dial_reading_is_no_anchor():
     assert filled.values.sum() == pytest.approx(LOAD.sum())
 
 
-def test_intervals_that_exceed_the_dial_get_no_more_energy():
+def test_a_dial_that_disagrees_with_the_intervals_anchors_no_fill():
     filled = fill_to_dial(without(LOAD * 2, 100))
-    assert filled.values[100] == 0
+    assert filled.values[100] == fill(without(LOAD * 2, 100)).values[100]
     assert set(codes(filled)) == {"register_mismatch"}
 
 
@@ -57,3 +57,28 @@ def test_readings_between_the_steps_are_reported():
     filled = fill_to_dial(without(LOAD, 100), start=pd.Timestamp(MONDAY) + pd.Timedelta("14min"))
     assert codes(filled) == ["register_readings_unused"]
     assert np.isfinite(filled.values).all()
+
+
+@pytest.mark.parametrize(
+    "midnights",
+    [1000 * MIDNIGHTS, MIDNIGHTS / 1000, 1.3 * MIDNIGHTS, changed(MIDNIGHTS, slice(-3, None), MIDNIGHTS[-4])],
+)
+def test_a_register_in_another_unit_or_a_stale_one_anchors_nothing(midnights):
+    sent = without(LOAD, slice(-3 * DAY, None))
+    filled = fill_to_dial(sent, midnights)
+    assert_array_equal(filled.values, fill(sent).values)
+    assert filled.total["upper"] == fill(sent).total["upper"]
+    assert holds(filled) == ["register_mismatch"]
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_so_it_is_with_no_whole_day_to_compare(factor):
+    sent = without(LOAD, slice(-DAY, None))
+    filled = fill_to_dial(sent, factor * MIDNIGHTS[-2:], "2026-02-01")
+    assert_array_equal(filled.values, fill(sent).values)
+
+
+def test_a_stale_register_that_catches_up_anchors_the_whole_stretch():
+    filled = fill_to_dial(without(LOAD, slice(9 * DAY, 11 * DAY)), changed(MIDNIGHTS, slice(10, 12), MIDNIGHTS[9]))
+    assert (holds(filled), filled.total["lower"]) == ([], pytest.approx(LOAD.sum()))
+    assert daily(filled.values).min() > 4

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gridseer.gaps.result import Status
-from tests.gaps.meters import DAY, codes, dial, estimated, fill, household, office, readings, solar, without
+from tests.gaps.meters import DAY, codes, dial, estimated, fill, holds, household, office, readings, solar, without
 
 LOAD = household()
 DIAL = dial(LOAD)
@@ -29,7 +29,7 @@ def test_a_glitch_is_reported_and_neither_anchors_nor_consumes(code, count, valu
     gap = slice(AT + count, AT + count + 4)
     sent = without(DIAL, gap)
     sent[AT : AT + count] = value
-    filled, blanked = register(sent), register(without(sent, slice(AT, AT + count)))
+    filled, blanked = register(sent, replace_suspect=False), register(without(sent, slice(AT, AT + count)))
     assert codes(filled) == [code]
     assert (filled.values[AT : AT + count] == value).all()
     assert (filled.status[AT : AT + count] == Status.SUSPECT).all()
@@ -49,7 +49,8 @@ def test_high_readings_straight_after_an_outage_add_no_consumption():
 def test_a_replaced_glitch_leaves_a_rising_dial():
     sent = DIAL.copy()
     sent[AT] = 0
-    filled = register(sent, replace_suspect=True)
+    filled = register(sent)
+    assert holds(filled) == []
     assert (np.diff(filled.values) >= 0).all()
     assert filled.fills[0]["original"] == [0]
 
@@ -86,7 +87,7 @@ def test_a_gap_across_an_exchange_stays_empty():
 
 @pytest.mark.parametrize("last", [DIAL[-1] + 900, DIAL[-1] - 900, DIAL[-2] - 0.01, 0])
 def test_an_implausible_last_reading_is_provisional_and_not_consumed(last):
-    filled = register(np.r_[DIAL[:-1], last])
+    filled = register(np.r_[DIAL[:-1], last], replace_suspect=False)
     assert filled.provisional[-1]
     assert filled.status[-1] == Status.SUSPECT
     assert np.nansum(filled.consumption) == pytest.approx(LOAD[:-1].sum())
@@ -94,7 +95,7 @@ def test_an_implausible_last_reading_is_provisional_and_not_consumed(last):
 
 @pytest.mark.parametrize("first", [0, DIAL[0] + 900])
 def test_a_wrong_first_reading_is_not_consumed(first):
-    filled = register(np.r_[first, DIAL[1:]])
+    filled = register(np.r_[first, DIAL[1:]], replace_suspect=False)
     assert filled.status[0] == Status.SUSPECT
     assert np.nansum(filled.consumption) == pytest.approx(LOAD[1:].sum())
 
@@ -111,7 +112,7 @@ def test_a_wrong_first_reading_is_not_consumed(first):
     ],
 )
 def test_faults_are_recognised_in_a_handful_of_readings(values, code, total):
-    filled = register(values)
+    filled = register(values, replace_suspect=False)
     assert codes(filled)[0] == code
     assert np.nansum(filled.consumption) == pytest.approx(total)
 
@@ -167,7 +168,7 @@ WRAPPING = (DIAL - DIAL[AT] + 0.01).round(3) % 100_000
 def test_a_glitch_beside_a_rollover_costs_no_energy(code, at, value, gap):
     sent = without(WRAPPING, gap)
     sent[at] = value
-    filled = register(sent)
+    filled = register(sent, replace_suspect=False)
     assert sorted(codes(filled)) == sorted([code, "register_rollover"])
     assert np.flatnonzero(filled.status == Status.SUSPECT).tolist() == [at]
     assert np.nansum(filled.consumption) == pytest.approx(LOAD.sum())
@@ -204,3 +205,20 @@ def test_a_zero_every_midnight_is_no_daily_count():
     sent = DIAL.copy()
     sent[DAY:-1:DAY] = 0
     assert np.nansum(register(sent).consumption) == pytest.approx(LOAD.sum())
+
+
+def test_a_register_that_froze_and_caught_up_gets_its_usual_shape():
+    frozen = dial(office())
+    frozen[300:500] = frozen[300]
+    filled = register(frozen)
+    assert (codes(filled), holds(filled)) == (["possible_catch_up"], [])
+    assert_allclose(filled.consumption[1:], office(), rtol=0.25)
+
+
+def test_a_register_that_stands_still_for_days_holds_the_bill():
+    frozen = np.minimum(DIAL, DIAL[-4 * DAY])
+    filled = register(without(frozen, slice(-10, None)))
+    assert holds(filled) == ["register_standstill", "doubtful_level"]
+    assert_array_equal(filled.values, frozen)
+    replaced = register(frozen, replace_suspect=True)
+    assert (holds(replaced), replaced.total["value"]) == ([], pytest.approx(LOAD.sum(), rel=0.05))

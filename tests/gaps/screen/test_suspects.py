@@ -4,13 +4,28 @@ from numpy.testing import assert_array_equal
 
 from gridseer.gaps.result import Status
 from gridseer.readings import Quality
-from tests.gaps.meters import DAY, METHODS, codes, dial, estimated, fill, household, office, readings, solar, without
+from tests.gaps.meters import (
+    DAY,
+    METHODS,
+    changed,
+    codes,
+    dial,
+    estimated,
+    fill,
+    holds,
+    household,
+    office,
+    readings,
+    solar,
+    without,
+)
 
 FAULTS = {
     "spike": (slice(700, 701), 400.0),
     "stuck_value": (slice(700, 730), 3.217),
     "zero_run": (slice(700, 760), 0.0),
     "negative_value": (slice(700, 701), -3.0),
+    "error_code": (slice(700, 703), 6553.5),
 }
 
 
@@ -21,10 +36,10 @@ def faulty(code):
 
 
 @pytest.mark.parametrize("code", FAULTS)
-def test_a_suspect_value_is_reported_and_kept(code):
+def test_a_suspect_value_is_reported_and_on_request_kept(code):
     values, place = faulty(code)
-    filled = fill(values)
-    assert codes(filled) == [code]
+    filled = fill(values, replace_suspect=False)
+    assert codes(filled) == holds(filled) == [code]
     assert_array_equal(filled.values, values)
     assert filled.marks == [{"index": 700, "count": place.stop - 700, "status": "suspect", "finding": code}]
 
@@ -35,6 +50,16 @@ def test_on_request_it_is_replaced_and_the_original_kept(code):
     [record] = (filled := fill(values, replace_suspect=True)).fills
     assert record["original"] == values[place].tolist()
     assert filled.values[place] == pytest.approx(office()[place], rel=0.2)
+    assert holds(filled) == []
+
+
+@pytest.mark.parametrize("code", FAULTS)
+def test_by_default_what_cannot_be_true_is_replaced_and_a_doubt_holds_the_bill(code):
+    values, place = faulty(code)
+    filled, is_doubt = fill(values), code in ("spike", "zero_run")
+    assert holds(filled) == ([code] if is_doubt else [])
+    assert filled.values[place] == pytest.approx(values[place] if is_doubt else office()[place], rel=0.2)
+    assert (filled.findings[0]["fields"][0], "at" in filled.findings[0]) == ("replace_suspect", True)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -114,13 +139,13 @@ def test_intervals_sent_as_a_register_give_no_consumption():
     assert np.isnan(filled.consumption).all()
 
 
-@pytest.mark.parametrize("code", [-1, -999, 999.99, 9999, 65_535])
+@pytest.mark.parametrize("code", [-1, -999, 999.99, 9999, 65_535, 65.535, 6553.5, 429_496_729.5, 8888, 123.456])
 def test_an_error_code_that_comes_often_is_no_habit(code):
     values, places = without(household(), slice(101, 110)), np.arange(100, 1300, 30)
     values[places] = code
     filled, blanked = fill(values), fill(without(values, places))
-    assert np.flatnonzero(filled.status == Status.SUSPECT).tolist() == places.tolist()
-    assert_array_equal(filled.values[101:110], blanked.values[101:110])
+    assert np.flatnonzero(estimated(filled) & ~np.isnan(values)).tolist() == places.tolist()
+    assert_array_equal(filled.values, blanked.values)
 
 
 def test_a_real_reading_of_all_nines_is_no_error_code():
@@ -147,3 +172,42 @@ def test_a_catch_up_too_small_for_a_spike_is_pointed_out_too():
     values = office()
     values[505] = values[502:506].sum()
     assert codes(fill(without(values, slice(502, 505)))) == ["possible_catch_up"]
+
+
+@pytest.mark.parametrize("silence", [np.nan, 0])
+def test_a_catch_up_is_spread_in_the_usual_shape(silence):
+    values = changed(changed(office(), 700, office()[650:701].sum()), slice(650, 700), silence)
+    filled = fill(values, decimals=3)
+    assert (codes(filled), holds(filled)) == (["possible_catch_up"], [])
+    assert filled.values == pytest.approx(office(), rel=0.2)
+    assert [filled.total[name] for name in ("lower", "value", "upper")] == pytest.approx([office().sum()] * 3)
+    kept = fill(values, replace_suspect=False)
+    assert_array_equal(kept.values, np.nan_to_num(values))
+    assert holds(kept) == ["possible_catch_up"]
+
+
+def test_an_inverters_clipping_is_no_fault():
+    roof = solar()
+    roof[9 * DAY : 10 * DAY] = np.minimum(5 * roof[9 * DAY : 10 * DAY], roof.max())
+    assert (roof == roof.max()).sum() > 8
+    assert codes(fill(roof)) == []
+
+
+def test_a_constant_standby_level_is_a_doubt_and_no_stuck_meter():
+    values = changed(household(), slice(-5 * DAY, None), 0.04)
+    filled = fill(values)
+    assert holds(filled) == ["standby_run"]
+    assert_array_equal(filled.values, values)
+
+
+def test_a_short_doubtful_run_does_not_set_the_level_of_the_gap_beside_it():
+    filled = fill(without(changed(office(), slice(-254, None), 0), slice(-240, None)))
+    assert filled.values[-240:].sum() == pytest.approx(office()[-240:].sum(), rel=0.05)
+
+
+def test_a_long_one_does_and_holds_a_period_that_has_only_the_gap():
+    values = without(changed(household(), slice(-6 * DAY, None), 0.04), slice(-2 * DAY, None))
+    filled = fill(values, period={"start": "2026-01-31", "end": "2026-02-02"})
+    assert filled.values == pytest.approx(0.04)
+    assert holds(filled) == ["doubtful_level"]
+    assert filled.total["upper"] > 0.8 * household()[-2 * DAY :].sum()

@@ -24,7 +24,7 @@ def test_the_table_keeps_measured_values_and_marks_the_rest():
     del body[10]
     filled = fill(lines("meter,time,value,unit,status", body), method="linear")
     table = result(filled)
-    assert ",".join(table) == "meter_id,channel,timestamp,value,unit,status,method,lower,upper,finding"
+    assert ",".join(table) == "meter_id,channel,timestamp,value,unit,status,method,lower,upper,finding,original"
     assert table["value"].drop(10).tolist() == np.delete(VALUES, 10).tolist()
     gap = table.loc[10]
     assert gap[["meter_id", "timestamp", "unit", "method"]].tolist() == ["007", "2025-01-13T10:00:00", "kWh", "linear"]

@@ -9,7 +9,7 @@ from gridseer.tables import delimited, parquet
 from gridseer.workflows.filling import parts as filling_parts
 from gridseer.workflows.filling.files import FileFillOptions, fill_file
 from gridseer.workflows.filling.parts import fill_part, join_parts, split_fleet
-from gridseer.workflows.filling.table import add_summaries, findings_summary
+from gridseer.workflows.filling.summary import add_summaries, findings_summary
 
 
 def fleet():

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from gridseer.arrays import FloatArray
 from gridseer.findings import Finding
 from gridseer.gaps.evaluate import Evaluation
+from gridseer.gaps.ledger import Total
 from gridseer.gaps.result import Blend, Fill, FilledSeries, Mark, PointSearch, Shares
 
 
@@ -28,6 +29,7 @@ class SeriesAnswer(TypedDict):
     fills: list[Fill]
     marks: list[Mark]
     shares: Shares
+    total: Total
     provisional: bool
     blends: list[Blend]
     explanation: NotRequired[list[PointSearch]]
@@ -59,6 +61,7 @@ def series_answer(filled: FilledSeries, with_timestamps: bool = False, explain: 
         fills=filled.fills,
         marks=filled.marks,
         shares=filled.shares,
+        total=filled.total,
         provisional=bool(filled.provisional.any()),
         blends=filled.blends,
         findings=filled.findings,

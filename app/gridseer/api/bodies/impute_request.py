@@ -11,6 +11,7 @@ from gridseer.arrays import FloatArray
 from gridseer.errors import InvalidInput
 from gridseer.gaps.batch import BatchMeter
 from gridseer.gaps.evaluate import EvaluateOptions
+from gridseer.gaps.facts import NO_FACTS, MeterFacts
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps, grid_from_start, no_readings
 from gridseer.gaps.options import MAX_REFERENCES, FillOptions, MeterId, MeterOptions
 from gridseer.gaps.result import CodeArray
@@ -69,7 +70,7 @@ class Series(Options):
     )
 
     def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
-        return BatchMeter(self.grid(options, period), self.reference_meters)
+        return BatchMeter(self.grid(options, period), NO_FACTS, self.reference_meters)
 
     def grid(self, options: MeterOptions, period: Period | None) -> MeterGrid:
         self._check_shape()
@@ -108,9 +109,11 @@ class SeriesToFill(Series):
         fail_fast=True,
         description="For `interval`: readings of the same meter's dial. Fills between two add up to their difference.",
     )
+    facts: MeterFacts | None = Field(default=None, description="What you know about the meter. Facts beat guesses.")
 
     def meter(self, options: MeterOptions, period: Period | None) -> BatchMeter:
-        return BatchMeter(replace(self.grid(options, period), register=self._dial()), self.reference_meters)
+        grid = replace(self.grid(options, period), register=self._dial())
+        return BatchMeter(grid, (self.facts or NO_FACTS).checked_for(options.kind), self.reference_meters)
 
     def _dial(self) -> Readings | None:
         if not self.register_readings:

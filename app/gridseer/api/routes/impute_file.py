@@ -11,8 +11,9 @@ from gridseer.api.routing import json_answer, make_router
 from gridseer.findings import Finding
 from gridseer.tables.write import MEDIA_TYPES, FileFormat, format_for
 from gridseer.training import Options
+from gridseer.workflows.filling.facts_file import read_facts
 from gridseer.workflows.filling.files import FileFillOptions, fill_summary, filled_bytes
-from gridseer.workflows.filling.table import FillSummary
+from gridseer.workflows.filling.summary import FillSummary
 
 FINDINGS_HEADER = "Gridseer-Findings"
 _MAX_HEADER_BYTES = 3_000  # proxies refuse answers whose headers pass 4 kB
@@ -39,10 +40,16 @@ class MeterUpload(FileFillOptions, FormFields):
         description="CSV, TSV, xlsx, xls, Parquet, NEM12, NEM13, Green Button XML, MSCONS, CMEP, EIEP3 or EIEP13A; "
         "packed with gzip or zip, or not."
     )
+    facts: UploadFile | None = Field(
+        default=None,
+        description="A table of what you know about the meters, with the columns `meter_id`, `fact`, `start`, `end`, "
+        "`value` and `opening`.",
+    )
 
     def options(self) -> FileFillOptions:
-        """The fields without the file, fit to be stored with a job."""
-        return FileFillOptions(**self.model_dump(exclude={"file"}))
+        """The fields without the files, fit to be stored with a job."""
+        options = FileFillOptions(**self.model_dump(exclude={"file", "facts"}))
+        return options.with_facts(read_facts(self.facts.file)) if self.facts and self.facts.size else options
 
 
 FILE_ANSWER: dict[str, Any] = {
@@ -76,7 +83,7 @@ def impute_file(upload: Annotated[MeterUpload, File()], request: Request) -> Res
 
 @router.post("/v1/impute/file/summary", response_model=FillSummary)
 def summarise_impute_file(upload: Annotated[MeterUpload, File()]) -> Response:
-    """Fill a meter export, and return the counts and findings instead of the table."""
+    """Fill a meter export, and return each meter's total, worst first, and the findings instead of the table."""
     return json_answer(fill_summary(upload.file.file, upload.options()))
 
 

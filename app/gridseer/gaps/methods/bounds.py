@@ -1,11 +1,12 @@
 """Bounds from a meter's own trials: learn what makes an error large, then take quantiles of errors in that unit."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import nnls
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.gaps.methods.trials import Sample
@@ -14,6 +15,9 @@ from gridseer.timeline.runs import Runs
 FEWEST_ERRORS = 8
 ERRORS_PER_CLUE = 12
 SHORT_WINDOW_STEPS = 7
+LEAST_SIZE_SHARE = 0.05  # of the mean error
+TRIALS_FOR_QUANTILES = 30  # with this many, the quantiles of their sums count for half
+TAIL_SHARE = 0.03  # the highest errors, from which peaks are estimated
 
 
 class Target(IntEnum):
@@ -33,37 +37,83 @@ def error_clues(deviation: FloatArray, spread: FloatArray, per_day: int, at: Int
     return np.stack([np.ones(len(at)), spread[at], *(_local_mean(amounts, window, at) for amounts, window in nearby)])
 
 
-def error_bounds(
+@dataclass(frozen=True)
+class Errors:
+    """How wrong the estimates of some gaps may be. Arrays are over the gaps' steps."""
+
+    bounds: FloatArray  # the lower and upper error of the target
+    sizes: FloatArray  # of each step's own error
+    sums: FloatArray  # for each gap, the distance from its energy to the lower and to the upper bound
+    peak: FloatArray  # as in the ledger
+    peak_scale: FloatArray
+
+
+def expected_errors(
     real: Sample, value: FloatArray, trials: Sample, tried: FloatArray, target: Target, level: float
-) -> FloatArray:
-    """Return the lower and upper error of `value`, from the errors of the blend's guesses `tried` in the trials."""
+) -> Errors:
+    """Say how wrong `value` may be, from the errors of the blend's guesses `tried` in the trials."""
     errors, clues = trials.truth - tried, _all_clues(trials, tried)
     usable = max(1, min(len(clues), len(errors) // ERRORS_PER_CLUE))
     weights = _size_model(clues[:usable], np.abs(errors))
-    floor = 0.05 * np.abs(errors).mean() + 1e-15
-    tried_size = _accumulate(weights @ clues[:usable] + floor, trials.runs, target)
-    size = _accumulate(weights @ _all_clues(real, value)[:usable] + floor, real.runs, target)
-    if target != Target.STEP:
-        errors = _running(errors, trials.runs, target)
-    scores = errors[tried_size > 0] / tried_size[tried_size > 0]
+    floor = LEAST_SIZE_SHARE * np.abs(errors).mean() + 1e-15
+    tried_sizes, sizes = weights @ clues[:usable] + floor, weights @ _all_clues(real, value)[:usable] + floor
+    target_sizes = _accumulate(tried_sizes, trials.runs, target)
+    target_errors = errors if target == Target.STEP else _running(errors, trials.runs, target)
+    scores = target_errors[target_sizes > 0] / target_sizes[target_sizes > 0]
     if len(scores) < FEWEST_ERRORS:
-        return untried_bounds(real.runs, value, trials.truth, target, level)
+        return untried_errors(real.runs, value, trials.truth, target, level)
     tails = np.array([(1 - level) / 2, (1 + level) / 2])
     # Errors within a gap move together, so a few long trials are a small sample, whose quantiles are too narrow.
     independent = len(trials.runs.lengths)
-    widening = stdtrit(independent, tails[1]) / stdtrit(1e9, tails[1]) * np.sqrt(1 + 2 / independent)
-    beyond_trials = np.maximum(np.repeat(real.gap_lengths, real.runs.lengths) / trials.gap_lengths.max(), 1) ** 0.25
-    bounds: FloatArray = np.quantile(scores, tails, method="weibull")[:, None] * size * widening * beyond_trials
-    return bounds
+    widening = stdtrit(independent, tails[1]) / ndtri(tails[1]) * np.sqrt(1 + 2 / independent)
+    beyond_trials = np.maximum(real.gap_lengths / trials.gap_lengths.max(), 1) ** 0.25
+    bounds = _quantiles(scores, tails)[:, None] * _accumulate(sizes, real.runs, target)
+    bounds *= widening * np.repeat(beyond_trials, real.runs.lengths)
+    if target == Target.BRIDGE:
+        # In mid-gap, a sum pinned at both ends errs half as much as a free one does at its end.
+        sums = 2 * np.maximum.reduceat(np.abs(bounds), real.runs.firsts, axis=1)
+    else:
+        sum_scores = trials.runs.totals(errors) / _sum_sizes(tried_sizes, trials.runs)
+        sums = np.outer(_sum_bounds(sum_scores, level), _sum_sizes(sizes, real.runs) * beyond_trials)
+    threshold, scale = _upper_tail(errors / tried_sizes)
+    return Errors(bounds, sizes, sums, value + threshold * sizes, scale * sizes)
 
 
-def untried_bounds(runs: Runs, value: FloatArray, known: FloatArray, target: Target, level: float) -> FloatArray:
+def untried_errors(runs: Runs, value: FloatArray, known: FloatArray, target: Target, level: float) -> Errors:
     """Return wide bounds for a meter with too few readings to hide any."""
     count = max(len(known), 2)
     size = np.std(known, ddof=1) if len(known) > 1 else 0.0
-    sizes = _accumulate(np.maximum(size, np.abs(value) / count), runs, target)
-    bounds: FloatArray = np.outer([-1, 1], sizes * stdtrit(count, (1 + level) / 2))
+    sizes, width = np.maximum(size, np.abs(value) / count), stdtrit(count, (1 + level) / 2)
+    bounds = np.outer([-width, width], _accumulate(sizes, runs, target))
+    return Errors(bounds, sizes, np.outer([width, width], _sum_sizes(sizes, runs)), value, sizes / 2)
+
+
+def _quantiles(scores: FloatArray, shares: FloatArray) -> FloatArray:
+    """A new score is as likely to fall between any two neighbours, or beyond either end."""
+    return np.interp(shares * (len(scores) + 1) - 1, np.arange(len(scores)), np.sort(scores))
+
+
+def _sum_sizes(sizes: FloatArray, runs: Runs) -> FloatArray:
+    return runs.totals(sizes) / runs.lengths**0.25
+
+
+def _sum_bounds(scores: FloatArray, level: float) -> FloatArray:
+    """Long gaps allow few trials, and then the mean size of their errors is steadier than the quantiles."""
+    count, tails = len(scores), np.array([(1 - level) / 2, (1 + level) / 2])
+    from_mean = np.abs(scores).mean() * np.sqrt(np.pi / 2) * stdtrit(count, tails[1])
+    trust = count / (count + TRIALS_FOR_QUANTILES)
+    bounds: FloatArray = trust * np.maximum(_quantiles(scores, tails) * [-1, 1], 0) + (1 - trust) * from_mean
     return bounds
+
+
+def _upper_tail(scores: FloatArray) -> tuple[float, float]:
+    """Fit exp((threshold − x) ÷ scale) to how often a new spell of scores above x begins at a step."""
+    start = _quantiles(scores, np.array([1 - TAIL_SHARE]))[0]
+    spells = Runs.of(scores > start)
+    if not spells.starts.size:
+        return 0.0, 0.0
+    scale = float(np.maximum.reduceat(scores, spells.starts).mean() - start)
+    return start + scale * np.log(len(spells.starts) / len(scores)), scale
 
 
 def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:

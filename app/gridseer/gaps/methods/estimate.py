@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.gaps.methods.bounds import Target, error_bounds, error_clues, untried_bounds
+from gridseer.gaps.ledger import UNCERTAINTY, UncertaintyArray
+from gridseer.gaps.methods.bounds import Errors, Target, error_clues, expected_errors, untried_errors
 from gridseer.gaps.methods.fillers import Filler, convex_weights, make_filler
 from gridseer.gaps.methods.lowess import TunedLowess
 from gridseer.gaps.methods.meter import Meter
@@ -29,6 +31,10 @@ class Gaps:
     targets: IntArray  # for each run, a Target
     totals: FloatArray  # for each run; NaN but for bridges
 
+    @classmethod
+    def of_steps(cls, runs: Runs) -> Self:
+        return cls(runs, np.full(len(runs.starts), Target.STEP), np.full(len(runs.starts), np.nan))
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -37,12 +43,18 @@ class Estimates:
     values: FloatArray
     errors: FloatArray  # lower and upper error of each gap's target
     methods: CodeArray
+    uncertainty: UncertaintyArray  # `gap` is the position of the gap's first step
     blends: list[Blend] = field(default_factory=list)
+
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        nothing = np.full((3, size), np.nan)
+        return cls(nothing[0], nothing[1:], np.zeros(size, np.uint8), np.zeros(size, UNCERTAINTY))
 
 
 def estimate(meter: Meter, gaps: Gaps, options: FillOptions) -> Estimates:
     size = len(meter.load)
-    result = Estimates(np.full(size, np.nan), np.full((2, size), np.nan), np.zeros(size, np.uint8))
+    result = Estimates.empty(size)
     for references, chosen in _by_references(meter.references, gaps.runs):
         runs = gaps.runs.where(chosen)
         near, kept = replace(meter, references=references).around(~np.isnan(meter.load) | runs.mask(size))
@@ -86,11 +98,24 @@ def _estimate_into(result: Estimates, places: IntArray, meter: Meter, gaps: Gaps
         weights, value, errors = _blend(part, totals, alike, sample, Target(target), options.level)
         at = places[part.runs.members]
         result.values[at] = value * unit
-        result.errors[:, at] = np.where(idle[part.runs.members] & (target == Target.STEP), 0, errors * unit)
+        is_idle = idle[part.runs.members]
+        result.errors[:, at] = np.where(is_idle & (target == Target.STEP), 0, errors.bounds * unit)
+        result.uncertainty[at] = _uncertainty(errors, Runs(places[part.runs.starts], part.runs.lengths), is_idle, unit)
+        result.uncertainty["has_total"][at] = target == Target.BRIDGE
         result.methods[at], shares = _name_methods(sample.filler, weights, part.runs)
         if len(weights) > 1:
             span = part.runs.lengths
             result.blends.append(Blend(shortest_gap=int(span.min()), longest_gap=int(span.max()), weights=shares))
+
+
+def _uncertainty(errors: Errors, runs: Runs, is_idle: BoolArray, unit: float) -> UncertaintyArray:
+    """Share each gap's error among its steps. Those at times when the meter always reads zero have none."""
+    steps, sizes = np.zeros(len(is_idle), UNCERTAINTY), np.where(is_idle, 0, errors.sizes)
+    shares = sizes / np.maximum(runs.sums(sizes), 1e-300)
+    steps["gap"], steps["gap_share"] = np.repeat(runs.starts, runs.lengths), shares
+    steps["below"], steps["above"] = np.repeat(errors.sums, runs.lengths, axis=1) * shares * unit
+    steps["peak"], steps["peak_scale"] = errors.peak * unit, np.where(is_idle, 0, errors.peak_scale * unit)
+    return steps
 
 
 def explain_lowess(meter: Meter, at: IntArray) -> list[PointSearch]:
@@ -112,7 +137,7 @@ class _Sampler:
     def __init__(self, meter: Meter, options: FillOptions) -> None:
         load, self.unit = meter.normalised()
         self.load, self.meter, self.is_register = load, meter, options.kind == "register"
-        self.filler = make_filler(options.method, load, meter.days, meter.references, self.is_register)
+        self.filler = make_filler(options.method, load, meter, self.is_register)
         self.floor = min(0.0, float(np.nanmin(load))) * 1.5
         self.usual = profiles(load, meter.days)[0]
         self.spread = spread(load - self.usual, meter.days)
@@ -128,19 +153,19 @@ class _Sampler:
 
 def _blend(
     real: Sample, totals: FloatArray, trials: Sample | None, sampler: _Sampler, target: Target, level: float
-) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Return the methods' weights, the blended values and their error bounds."""
+) -> tuple[FloatArray, FloatArray, Errors]:
+    """Return the methods' weights, the blended values and their errors."""
     guesses = scale_to_totals(real.guesses, real.runs, totals) if target == Target.BRIDGE else real.guesses
     if trials is None:
         weights, load = np.eye(len(guesses))[0], sampler.load
-        return weights, guesses[0], untried_bounds(real.runs, guesses[0], load[~np.isnan(load)], target, level)
+        return weights, guesses[0], untried_errors(real.runs, guesses[0], load[~np.isnan(load)], target, level)
     tried = trials.guesses
     if target == Target.BRIDGE:
         tried = scale_to_totals(tried, trials.runs, trials.runs.sums(trials.truth))
     lean = (tried - tried[sampler.filler.unbiased_row]).mean(axis=1) * np.sqrt(BIAS_PENALTY * len(trials.truth))
     weights = convex_weights(np.column_stack([tried - trials.truth, lean]), ridge=0.01 + 1 / len(trials.runs.lengths))
     value = weights @ guesses
-    return weights, value, error_bounds(real, value, trials, weights @ tried, target, level)
+    return weights, value, expected_errors(real, value, trials, weights @ tried, target, level)
 
 
 def _name_methods(filler: Filler, weights: FloatArray, runs: Runs) -> tuple[CodeArray | Method, dict[str, float]]:

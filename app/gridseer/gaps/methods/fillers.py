@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from gridseer.arrays import FloatArray, IntArray
+from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.methods.days import Days
 from gridseer.gaps.methods.kriging import Kriging
 from gridseer.gaps.methods.lowess import TunedLowess
+from gridseer.gaps.methods.meter import Meter
 from gridseer.gaps.methods.profiles import like_days, profile_basis, signed_root, similar_days, spread
 from gridseer.gaps.options import MethodName
 from gridseer.gaps.result import CodeArray, Method
@@ -30,18 +31,21 @@ class Filler:
     unbiased_row: int = 0  # a guess that is right on average, to measure the others' lean against
 
 
-def make_filler(name: MethodName, load: FloatArray, days: Days, references: FloatArray, is_register: bool) -> Filler:
+def make_filler(name: MethodName, load: FloatArray, meter: Meter, is_register: bool) -> Filler:
+    """`load` is the meter's, normalised."""
+    days = meter.days
     # A straight line between a register's readings is a constant load.
     line = constant if is_register else straight_line
     if name == "auto" and np.count_nonzero(~np.isnan(load)) >= FEWEST_FOR_AUTO:
-        return _auto(load, days, references)
+        return _auto(load, days, meter.references)
     if name == "lowess":
         lowess = TunedLowess(load)
         return Filler(lambda hidden, at: lowess.predict(hidden, at)[None], [Method.LOWESS])
     if name == "like_day":
         return _like_day_rule(load, days, line, longest_line=0)
     if name == "vee":
-        return _like_day_rule(load, days, line, longest_line=VEE_LINE_SECONDS // days.step_seconds + is_register)
+        had_power_cut = days.fold(meter.power_cut.astype(float))[0].sum(axis=1) > 0
+        return _like_day_rule(load, days, line, VEE_LINE_SECONDS // days.step_seconds + is_register, had_power_cut)
     return Filler(lambda hidden, at: line(hidden)[None, at], [Method.LINEAR])
 
 
@@ -65,9 +69,15 @@ def convex_weights(errors: FloatArray, ridge: float) -> FloatArray:
     return weights / float(weights.sum())
 
 
-def _like_day_rule(load: FloatArray, days: Days, line: Callable[[FloatArray], FloatArray], longest_line: int) -> Filler:
+def _like_day_rule(
+    load: FloatArray,
+    days: Days,
+    line: Callable[[FloatArray], FloatArray],
+    longest_line: int,
+    skipped_rows: BoolArray | None = None,
+) -> Filler:
     def from_like_days(hidden: FloatArray) -> FloatArray:
-        gaps, filled = Runs.of(np.isnan(hidden)), like_days(hidden, days)
+        gaps, filled = Runs.of(np.isnan(hidden)), like_days(hidden, days, skipped_rows)
         filled[gaps.where(gaps.lengths <= longest_line).members] = np.nan
         return filled
 

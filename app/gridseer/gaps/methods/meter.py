@@ -17,6 +17,7 @@ class Meter:
     days: Days
     references: FloatArray  # a row for each reference meter
     durations: FloatArray  # relative to the nominal step; months differ
+    power_cut: BoolArray
 
     def normalised(self) -> tuple[FloatArray, float]:
         """Return the load as a rate of about 1, and its unit: a power of two, so that scaling back is exact."""
@@ -36,4 +37,4 @@ class Meter:
         kept = np.flatnonzero(rows[row])
         cell = days.cell[kept] - np.cumsum(~rows)[row[kept]] * days.per_day
         days = Days(days.step_seconds, days.per_day, cell, days.weekday[rows], days.working[rows], days.holiday[rows])
-        return Meter(self.load[kept], days, self.references[:, kept], self.durations[kept]), kept
+        return Meter(self.load[kept], days, self.references[:, kept], self.durations[kept], self.power_cut[kept]), kept

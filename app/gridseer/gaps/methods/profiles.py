@@ -1,5 +1,6 @@
 """What a step's load is on other days: local regression along the calendar, always leaving the day itself out."""
 
+from calendar import SUNDAY
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -91,16 +92,32 @@ def similar_days(load: FloatArray, days: Days) -> FloatArray:
     return days.unfold(table)
 
 
-def like_days(load: FloatArray, days: Days) -> FloatArray:
-    """Fill with the mean of the three nearest like days; lacking any, days of the same type, then any days."""
+def like_days(load: FloatArray, days: Days, skipped_rows: BoolArray | None = None) -> FloatArray:
+    """Fill with the mean of the three nearest like days; lacking any, days of the same type, then any days.
+
+    With `skipped_rows` it follows California's rule: those days are left out, and Sundays top up holidays.
+    """
     sums, counts = days.fold(load)
+    if skipped_rows is not None:
+        counts[skipped_rows] = 0
     known = np.flatnonzero(counts)
     means, filled = sums.ravel()[known] / counts.ravel()[known], load.copy()
-    for group in (days.like, days.working.astype(np.int64), np.zeros_like(days.weekday)):
-        wanted = np.flatnonzero(np.isnan(filled))
+    if not known.size:
+        return filled
+
+    def nearest(wanted: IntArray, own: IntArray, group: IntArray, count: IntArray) -> tuple[FloatArray, IntArray]:
         keys = _keys(known, group, days)
         order = np.argsort(keys)
-        filled[wanted] = _nearest_mean(keys[order], means[order], _keys(days.cell[wanted], group, days), len(sums))
+        return _nearest_sums(keys[order], means[order], _keys(days.cell[wanted], own, days), count, len(sums))
+
+    for group in (days.like, days.working.astype(np.int64), np.zeros_like(days.weekday)):
+        wanted = np.flatnonzero(np.isnan(filled))
+        total, found = nearest(wanted, group, group, np.full(len(wanted), LIKE_DAYS))
+        if skipped_rows is not None and days.holiday.any():
+            lacking = np.where(days.holiday[days.cell[wanted] // days.per_day], LIKE_DAYS - found, 0)
+            more, more_found = nearest(wanted, np.full_like(group, SUNDAY), days.like, lacking)
+            total, found = total + more, found + more_found
+        filled[wanted] = total / np.where(found > 0, found, np.nan)
     return filled
 
 
@@ -172,11 +189,13 @@ def _keys(cells: IntArray, group: IntArray, days: Days) -> IntArray:
     return keys
 
 
-def _nearest_mean(keys: IntArray, values: FloatArray, wanted: IntArray, limit: int) -> FloatArray:
+def _nearest_sums(
+    keys: IntArray, values: FloatArray, wanted: IntArray, count: IntArray, limit: int
+) -> tuple[FloatArray, IntArray]:
+    """Add up the values of at most `count` keys nearest to each wanted one, and say how many there were."""
     around = np.searchsorted(keys, wanted)[:, None] + np.arange(-LIKE_DAYS, LIKE_DAYS)
     distance = np.abs(keys.take(around, mode="clip") - wanted[:, None])
     distance[(around < 0) | (around >= len(keys))] = limit
     rank = distance.argsort(axis=1, kind="stable").argsort(axis=1)
-    chosen = (rank < LIKE_DAYS) & (distance < limit)
-    count = chosen.sum(axis=1)
-    return np.where(count > 0, (values.take(around, mode="clip") * chosen).sum(axis=1) / np.maximum(count, 1), np.nan)
+    chosen = (rank < count[:, None]) & (distance < limit)
+    return (values.take(around, mode="clip") * chosen).sum(axis=1), chosen.sum(axis=1)

@@ -1,4 +1,4 @@
-"""Make the fills of an interval series add up to what its register recorded."""
+"""Make the fills of an interval series add up to what its register recorded, for as long as the two agree."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,34 +7,44 @@ import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.findings import Finding
-from gridseer.gaps.grid import MeterGrid
-from gridseer.gaps.methods.estimate import scale_to_totals
+from gridseer.gaps.methods.estimate import Estimates
 from gridseer.gaps.notes import MAX_FINDINGS_PER_CODE, flag_findings
-from gridseer.gaps.repair.base import without_float_noise
-from gridseer.gaps.screen.register_faults import audit_register, runs_both_ways
-from gridseer.gaps.screen.suspects import ABSURD
+from gridseer.gaps.screen.codes import ABSURD
+from gridseer.gaps.screen.declared import Declared, without_float_noise
+from gridseer.gaps.screen.kinds import runs_both_ways
+from gridseer.gaps.screen.register_faults import audit_register
 from gridseer.readings import Readings
 from gridseer.timeline.axis import Axis, check_years
 from gridseer.timeline.clock import resolve_stamps
-from gridseer.timeline.runs import Runs
 
 MISMATCH_SHARE = 0.02
-MOST_STRETCH = 5  # fills that must grow more than this to meet the dial hint at a multiplier or another unit
+# How far the energy left for the fills may lie beyond the sum of their own bounds, as a factor. A register that
+# agrees with whole days nearby is believed further.
+UNPROVEN_RATIO, PROVEN_RATIO = 3, 20
+
+
+@dataclass(frozen=True)
+class DialCheck:
+    span: IntArray  # for each step, the number of the pair of readings that anchors it, or −1
+    left: FloatArray  # for each pair, the energy that its unknown steps share
+    mismatched: BoolArray  # for each step
+    findings: list[Finding]
 
 
 @dataclass(frozen=True)
 class DialTotals:
     span: IntArray  # for each step, the number of the pair of trusted readings around it, or −1
     used: FloatArray  # for each pair
+    resolution: float = 0.0  # by which a dial can differ from the intervals
     magnitude: float = 0.0
     findings: list[Finding] = field(default_factory=list)
 
     @classmethod
-    def of(cls, register: Readings | None, axis: Axis) -> Self:
-        none = cls(np.full(len(axis), -1), np.empty(0))
+    def of(cls, register: Readings | None, axis: Axis, declared: Declared) -> Self:
         if register is None or not len(register.values):
-            return none
+            return cls(np.full(len(axis), -1), np.empty(0))
         edges, dial = _on_edges(register, axis)
+        dial = dial + declared.exchange_offsets(axis, edges, dial)
         findings = []
         if runs_both_ways(dial):
             edges, dial = edges[:0], dial[:0]
@@ -44,66 +54,79 @@ class DialTotals:
                 "where repeated, and be taken where one of the series' steps starts or ends."
             )
             findings.append(Finding(code="register_readings_unused", message=message))
-        audit = audit_register(edges, dial, axis.step.seconds)
+        audit = audit_register(edges, dial, axis.step.seconds, declared.capacity)
         flags, readings = np.zeros(len(axis) + 1, np.uint8), np.full(len(axis) + 1, np.nan)
         flags[edges], readings[edges] = audit.flags, dial
         findings += flag_findings(flags, readings, axis, slice(0, len(flags)))
-        pair = np.searchsorted(edges[audit.trusted], np.arange(len(axis)), "right") - 1
-        pair[np.isnan(np.append(audit.used, np.nan)[pair])] = -1
-        return cls(pair, audit.used, float(np.abs(dial[audit.trusted]).max(initial=0)), findings)
+        edges, magnitude = edges[audit.trusted], float(np.abs(dial[audit.trusted]).max(initial=0))
+        # A pair says nothing of the energy if the multiplier changed between its readings.
+        opening, closing = declared.multipliers[edges[:-1]], declared.multipliers[edges[1:] - 1]
+        used, largest = np.where(opening == closing, audit.used * opening, np.nan), np.abs(opening).max(initial=0)
+        pair = np.searchsorted(edges, np.arange(len(axis)), "right") - 1
+        pair[np.isnan(np.append(used, np.nan)[pair])] = -1
+        return cls(pair, used, _resolution(audit.used, magnitude) * largest, magnitude * largest, findings)
 
     @property
     def covered(self) -> BoolArray:
         return self.span >= 0
 
-    def reconcile(
-        self,
-        fills: FloatArray,
-        bounds: FloatArray,
-        sharing: BoolArray,
-        grid: MeterGrid,
-        exports: bool,
-        decimals: int | None,
-    ) -> list[Finding]:
-        """Scale the sharing steps' fills and bounds in place, and report where intervals and dial disagree."""
+    def check(
+        self, values: FloatArray, unknown: BoolArray, estimates: Estimates, axis: Axis, exports: bool
+    ) -> DialCheck:
+        """Compare the register with the intervals, whose `unknown` steps have been estimated without it."""
         if not self.covered.any():
-            return list(self.findings)
-        kept = self.covered & ~sharing & (np.abs(grid.values) < ABSURD)
-        measured = np.bincount(self.span[kept], grid.values[kept], len(self.used)).astype(float)
-        left = without_float_noise(self.used - measured, self.magnitude)
-        at = np.flatnonzero(sharing)
-        expected = np.bincount(self.span[at], fills[at], len(self.used))
-        if at.size:
-            fills[at], bounds[:, at] = _share(left, self.span[at], fills[at], bounds[:, at], exports, decimals)
-        tolerance = MISMATCH_SHARE * np.abs(self.used) + _resolution(self.used, self.magnitude)
-        has_fills = np.isin(np.arange(len(left)), self.span[at])
-        too_much = left > MOST_STRETCH * np.abs(expected) + 5 * tolerance
-        wrong = np.where(has_fills, ((left < 0) & (not exports)) | too_much, np.abs(left) > tolerance)
-        reported = np.flatnonzero(wrong)[:MAX_FINDINGS_PER_CODE].tolist()
-        return [*self.findings, *(self._mismatch(pair, measured, grid) for pair in reported)]
+            return DialCheck(self.span, self.used, self.covered, self.findings)
+        values = np.where(~unknown & (np.abs(values) < ABSURD), values, 0)
+        guesses = np.where(unknown, estimates.values, 0)
+        dial, was_stale = self._without_stale(values + guesses)
+        measured, has_unknown = dial._sums(values), dial._sums(unknown.astype(float)) > 0
+        left = without_float_noise(dial.used - measured, self.magnitude)
+        tolerance = MISMATCH_SHARE * np.abs(dial.used) + self.resolution
+        agrees = np.abs(left) <= tolerance
+        is_proven, is_disproven = _verdicts_nearby(agrees, ~has_unknown & ~np.isnan(left))
 
-    def _mismatch(self, pair: int, measured: FloatArray, grid: MeterGrid) -> Finding:
+        bounds = np.where(unknown, guesses + estimates.errors, 0).clip(-ABSURD, ABSURD)
+        ratio = np.where(is_proven & ~was_stale, PROVEN_RATIO, UNPROVEN_RATIO)
+        least, most = dial._sums(bounds[0] if exports else bounds[0].clip(0)), dial._sums(bounds[1].clip(0))
+        is_plausible = left >= np.minimum(least / ratio, least * ratio) - tolerance
+        is_plausible &= left <= most * ratio + np.abs(values).max() + tolerance
+        stood_still = was_stale & (dial.used == 0)
+        wrong = np.where(has_unknown, is_disproven | stood_still | ~is_plausible, ~agrees) & ~np.isnan(left)
+        mismatched = np.append(wrong, False)[dial.span]
+        reported = np.flatnonzero(wrong)[-MAX_FINDINGS_PER_CODE:].tolist()
+        totals = measured + dial._sums(guesses)
+        findings = [*self.findings, *(dial._mismatch(pair, totals[pair], axis) for pair in reported)]
+        return DialCheck(np.where(mismatched, -1, dial.span), left, mismatched, findings)
+
+    def _sums(self, amounts: FloatArray) -> FloatArray:
+        return np.bincount(self.span[self.covered], amounts[self.covered], len(self.used)).astype(float)
+
+    def _without_stale(self, energy: FloatArray) -> tuple["DialTotals", BoolArray]:
+        """Pass over readings that repeat the one before although energy was used, and say which pairs had any."""
+        is_stale = (self.used == 0) & (self._sums(energy) > 2 * self.resolution)
+        joins_next = is_stale[:-1] & ~np.isnan(self.used[1:])
+        pair = np.r_[0, np.cumsum(~joins_next)]
+        joined = replace(self, span=np.append(pair, -1)[self.span], used=np.bincount(pair, self.used).astype(float))
+        return joined, np.bincount(pair, is_stale) > 0
+
+    def _mismatch(self, pair: int, total: float, axis: Axis) -> Finding:
         steps = np.flatnonzero(self.span == pair)
         message = (
-            f"The register advanced by {self.used[pair]:.10g} up to {grid.axis.iso(steps[-1] + 1)}, and the measured "
-            f"intervals add up to {measured[pair]:.10g}. Any fills there bring the total as near to the register's "
-            "as they can. Check that both are in the same unit and from the same meter."
+            f"The register advanced by {self.used[pair]:.10g} up to {axis.iso(steps[-1] + 1)}, and the intervals come "
+            f"to {total:.10g}. The two disagree here or nearby, so the register anchors no fill. Check that both are "
+            "in the same unit, from the same meter and up to date."
         )
-        return Finding(code="register_mismatch", message=message, at=grid.axis.iso(steps[0]))
+        return Finding(code="register_mismatch", message=message, at=axis.iso(steps[0]))
 
 
-def _share(
-    left: FloatArray, spans: IntArray, fills: FloatArray, bounds: FloatArray, exports: bool, decimals: int | None
-) -> tuple[FloatArray, FloatArray]:
-    """Share what is left of each span's total among its fills."""
-    runs = Runs(*np.unique(spans, return_index=True, return_counts=True)[1:])
-    lowest = -np.inf if exports else 0
-    totals = left[spans].clip(lowest)
-    scaled = scale_to_totals(fills, runs, totals).clip(lowest)
-    # A step can be no more wrong than the others of its span can make up for, and alone it is exact.
-    errors = (bounds - fills).clip(-ABSURD, ABSURD) * np.sqrt(1 - 1 / np.repeat(runs.lengths, runs.lengths))
-    bounds = scaled + errors if exports else np.minimum(scaled + errors, totals)
-    return scaled if decimals is None else _round_keeping_totals(scaled, runs, totals, decimals), bounds
+def _verdicts_nearby(agrees: BoolArray, is_whole: BoolArray) -> tuple[BoolArray, BoolArray]:
+    """Say of each pair whether the nearest wholly measured pairs on its two sides all agree, or all disagree."""
+    whole = np.flatnonzero(is_whole)
+    if not whole.size:
+        return is_whole, is_whole
+    following = np.searchsorted(whole, np.arange(len(agrees)))
+    before, after = agrees[whole.take([following - 1, following], mode="clip")]
+    return before & after, ~before & ~after
 
 
 def _on_edges(register: Readings, axis: Axis) -> tuple[IntArray, FloatArray]:
@@ -124,17 +147,3 @@ def _resolution(used: FloatArray, magnitude: float) -> float:
     """A dial read to whole units can differ from the intervals by one."""
     used = without_float_noise(used[~np.isnan(used)], magnitude)
     return next((10.0**-places for places in range(6) if (used.round(places) == used).all()), 1e-6)
-
-
-def _round_keeping_totals(fills: FloatArray, runs: Runs, totals: FloatArray, decimals: int) -> FloatArray:
-    """Round running sums, so that rounding errors don't add up. A total with finer digits keeps them."""
-    scale, firsts = 10.0**decimals, runs.firsts
-    whole = np.floor(np.round(totals * scale, 4))
-    running = np.round(runs.running_sums(fills) * scale)
-    running = np.where(runs.sums((fills < 0).astype(float)) > 0, running, np.minimum(running, whole))
-    running[firsts + runs.lengths - 1] = whole[firsts]
-    units = np.diff(running, prepend=0)
-    units[firsts] = running[firsts]
-    largest = np.lexsort((-np.abs(fills), np.repeat(firsts, runs.lengths)))[firsts]
-    units[largest] += np.round(totals * scale - whole, 9)[firsts]
-    return units / scale

@@ -5,119 +5,119 @@ from dataclasses import replace
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
-from gridseer.findings import Finding
 from gridseer.gaps.grid import MeterGrid
-from gridseer.gaps.methods.bounds import Target
+from gridseer.gaps.ledger import HoldArray
 from gridseer.gaps.methods.days import Days
 from gridseer.gaps.methods.estimate import Estimates, Gaps, estimate, explain_lowess
 from gridseer.gaps.methods.meter import Meter
 from gridseer.gaps.options import FillOptions
-from gridseer.gaps.repair.base import Repair, after_last, enclose, refusals
+from gridseer.gaps.repair.base import Repair, after_last, enclose, refusals, to_replace
 from gridseer.gaps.repair.dial_totals import DialTotals
-from gridseer.gaps.result import CodeArray, Flag, Method
-from gridseer.gaps.screen.suspects import FEWEST_FOR_SPIKES, find_suspects
-from gridseer.readings import Quality
+from gridseer.gaps.repair.known_totals import share_totals
+from gridseer.gaps.repair.levels import SETS_LEVEL, set_levels
+from gridseer.gaps.result import Flag, Method, flag_set, hold_bit
+from gridseer.gaps.screen.declared import Declared
+from gridseer.gaps.screen.suspects import CANNOT_BE_TRUE, Screening, screen_intervals
 from gridseer.timeline.runs import Runs
 
-CATCH_UP_LEAP = 1.5
-NEVER_FILLED = [Flag.REPEATED_HOUR_MISSING, Flag.STEP_CHANGE]
-NO_REAL_ENERGY = [Flag.SPIKE, Flag.NEGATIVE_VALUE, Flag.CONFLICTING_DUPLICATES]
-
-
-def screen_intervals(grid: MeterGrid, days: Days) -> tuple[CodeArray, FloatArray]:
-    """Return each step's flag, and the load with NaN wherever it is not measured and trusted."""
-    measured = np.where(grid.quality == Quality.MEASURED, grid.values, np.nan)
-    flags = np.maximum(grid.flags, find_suspects(measured, days))
-    flags[(grid.quality == Quality.SUSPECT) & ~np.isnan(grid.values)] = Flag.SOURCE_SUSPECT
-    return flags, np.where(flags == Flag.NONE, measured, np.nan)
+# These take their share of a register's total even where they are left as sent.
+NO_REAL_ENERGY = CANNOT_BE_TRUE | flag_set(Flag.SPIKE, Flag.CONFLICTING_DUPLICATES)
 
 
 def fill_intervals(
-    grid: MeterGrid, days: Days, references: FloatArray, totals: DialTotals, options: FillOptions, explain: bool
+    grid: MeterGrid, days: Days, references: FloatArray, declared: Declared, options: FillOptions, explain: bool
 ) -> Repair:
-    flags, load = screen_intervals(grid, days)
-    trusted, step = ~np.isnan(load), grid.axis.step
-    wanted = np.isnan(grid.values) & (flags == Flag.NONE)
-    if options.replace_suspect:
-        wanted |= (flags != Flag.NONE) & ~np.isin(flags, NEVER_FILLED)
-    # Whatever is not known takes its share of a dial's total, even where it is then left as it came.
-    sharing = (wanted | np.isin(flags, NO_REAL_ENERGY)) & totals.covered
-    refused = refusals(wanted, totals.covered, int(trusted.sum()), step, options)
-    wanted &= refused == Flag.NONE
+    screening, axis = screen_intervals(grid, days, declared, options.kind), grid.axis
+    flags, values, load = screening.flags, declared.multiplied(grid.values), _learned(screening, declared)
+    totals = DialTotals.of(grid.register if options.kind == "interval" else None, axis, declared)
+    trusted, shown = ~np.isnan(load), axis.within(options.period, closed=False)
+    evidence = int((trusted | SETS_LEVEL[flags]).sum())
+    catching_up = screening.catch_ups.mask(len(flags))
+    wanted = (np.isnan(values) & (flags == Flag.NONE)) | to_replace(flags, options)
+    unknown = (wanted | NO_REAL_ENERGY[flags]) & totals.covered
+    is_known = catching_up | declared.no_power
+    refused = refusals(wanted, is_known | totals.covered, evidence, axis.step, options)
+    needed = (wanted & (refused == Flag.NONE)) | unknown
+    if not (needed[shown].any() or unknown.any()):
+        wanted = needed = np.zeros(len(flags), bool)  # nothing in the period rests on an estimate
 
     follows_length = options.kind == "interval" and options.method == "auto"
-    durations = np.diff(grid.axis.edges) / step.seconds if follows_length else np.ones(len(load))
-    meter = Meter(load, days, references, durations)
-    estimates = _estimate(meter, wanted | sharing, options)
-    fills, bounds = estimates.values, estimates.values + estimates.errors
-    vacant = _inside_zero_runs(wanted, flags) & (not options.replace_suspect) & ~totals.covered
-    fills[vacant], bounds[0, vacant], estimates.methods[vacant] = 0, 0, Method.LINEAR
-
-    exports = bool((load < 0).any())
+    durations = np.diff(axis.edges) / axis.step.seconds if follows_length else np.ones(len(load))
+    meter = Meter(load, days, references, durations, declared.power_cut)
+    estimates, exports = _estimate(meter, needed, options), bool((load < 0).any())
+    levels = set_levels(estimates, meter, screening.measured, needed & ~catching_up, screening, declared, options)
     if options.decimals is not None:
-        fills[~sharing] = fills[~sharing].round(options.decimals)
-    findings = totals.reconcile(fills, bounds, sharing, grid, exports, options.decimals)
-    fills[~wanted] = np.nan
-    caught_up = _caught_up(grid, fills, wanted & ~totals.covered & (options.kind == "interval"), flags, load)
-    findings += [_catch_up_finding(grid, end, flags[end] == Flag.SPIKE) for end in caught_up.ends]
-    doubled = caught_up.mask(len(wanted))
-    fills[doubled], bounds[0, doubled], estimates.methods[doubled] = 0, 0, Method.LINEAR
-    is_last_spike = after_last(trusted) & (flags == Flag.SPIKE)
+        rounded = estimates.values.round(options.decimals)
+        estimates.errors[:] += estimates.values - rounded
+        estimates.values[:] = rounded
+    holds = _spread_catch_ups(estimates, screening, needed, options)
+
+    dial = totals.check(values, unknown, estimates, axis, exports)
+    anchored = dial.span >= 0
+    sharing = np.flatnonzero(unknown & anchored)
+    share_totals(estimates, sharing, dial.span[sharing], dial.left, exports, options.decimals)
+    if dial.mismatched.any():
+        holds[dial.mismatched] |= hold_bit(Flag.REGISTER_MISMATCH)
+        refused = refusals(wanted, is_known | anchored, evidence, axis.step, options)
+    wanted = wanted & (refused == Flag.NONE)
+    levels[anchored | ~wanted] = Flag.NONE
+    holds[levels == Flag.DOUBTFUL_LEVEL] |= hold_bit(Flag.DOUBTFUL_LEVEL)
+
+    fills = np.where(wanted, estimates.values, np.nan)
+    bounds = fills + estimates.errors
+    if options.replace_suspect is False:  # the catch-up reading stays, so its energy must not be filled in again
+        doubled = catching_up & np.isnan(values)
+        fills[doubled], bounds[:, doubled], estimates.methods[doubled] = 0, 0, Method.LINEAR
+    estimates.uncertainty[~wanted & needed] = 0
+    is_open = after_last(trusted)
     repair = Repair(
+        values=values,
         fills=fills + 0.0,
         bounds=enclose(fills, bounds if exports else np.maximum(bounds, 0), options.decimals),
         methods=estimates.methods,
-        flags=np.where(flags == Flag.NONE, refused, flags),
+        flags=np.where(flags == Flag.NONE, np.maximum(refused, levels), flags),
         trusted=trusted,
-        provisional=(wanted & after_last(trusted) & ~totals.covered) | is_last_spike,
-        findings=findings,
+        provisional=is_open
+        & ((wanted & ~anchored & ~is_known & after_last(~np.isnan(values) & ~wanted)) | (flags == Flag.SPIKE)),
+        screening=screening,
+        uncertainty=estimates.uncertainty,
+        holds=holds,
+        findings=dial.findings,
         blends=estimates.blends,
     )
     if explain and trusted.any():
-        shown = grid.axis.within(options.period, closed=False)
         return replace(repair, searches=explain_lowess(meter, shown.start + np.flatnonzero(wanted[shown])))
     return repair
 
 
+def _learned(screening: Screening, declared: Declared) -> FloatArray:
+    """A meter that was vacant throughout has only those readings to learn from."""
+    if declared.vacant.any() and np.isnan(screening.load).all():
+        return np.where((screening.flags == Flag.NONE) & ~declared.power_cut, screening.measured, np.nan)
+    return screening.load
+
+
 def _estimate(meter: Meter, needed: BoolArray, options: FillOptions) -> Estimates:
-    unknown = Runs.of(np.isnan(meter.load))
-    if needed.any() and np.isnan(meter.load).all():
-        # Only a dial's total can be needed here, and with no shape to follow it is spread evenly.
-        flat, methods = np.where(needed, 1.0, np.nan), np.full(len(needed), Method.LINEAR, np.uint8)
-        return Estimates(flat, np.outer([-np.inf, np.inf], flat), methods)
-    needs_before = np.r_[0, np.cumsum(needed)]
-    runs = unknown.where(needs_before[unknown.ends] > needs_before[unknown.starts])
-    count = len(runs.starts)
-    return estimate(meter, Gaps(runs, np.full(count, Target.STEP), np.full(count, np.nan)), options)
-
-
-def _inside_zero_runs(wanted: BoolArray, flags: CodeArray) -> BoolArray:
-    """While a run of zeros stands as read, a gap inside or closing it gets no energy: the premises may be empty."""
-    gaps, beside = Runs.of(wanted), np.r_[False, flags == Flag.ZERO_RUN, True]
-    return gaps.where(beside[gaps.starts] & beside[gaps.ends + 1]).mask(len(wanted))
-
-
-def _caught_up(grid: MeterGrid, fills: FloatArray, wanted: BoolArray, flags: CodeArray, load: FloatArray) -> Runs:
-    """Return the gaps whose closing reading stays as read, is out of line, and is about as large as their energy."""
-    gaps = Runs.of(wanted & np.isnan(grid.values))
-    gaps = gaps.where(~np.r_[wanted | np.isnan(grid.values), True][gaps.ends])
-    others = np.delete(load, gaps.ends)
-    others = others[~np.isnan(others)]
-    is_spike, closing = flags[gaps.ends] == Flag.SPIKE, grid.values[gaps.ends]
-    stands_out = closing > CATCH_UP_LEAP * (others.max() if len(others) >= FEWEST_FOR_SPIKES else np.inf)
-    gaps = gaps.where(is_spike | (stands_out & (gaps.lengths > 1)))
-    matches = np.zeros(len(gaps.starts), bool)
-    for at, (start, end) in enumerate(zip(gaps.starts, gaps.ends, strict=True)):
-        # A reading that was trusted has lifted the fills before it, so the meter's mean is the other yardstick.
-        energies = fills[start:end].sum(), others.mean() * (end - start + 1) if others.size else 0
-        matches[at] = any(energy / 2 < grid.values[end] < energy * 2 for energy in energies)
-    return gaps.where(matches)
-
-
-def _catch_up_finding(grid: MeterGrid, index: int, is_spike: bool) -> Finding:
-    remedy = "set" if is_spike else "mark it `suspect` in `quality` and set"
-    message = (
-        f"The reading of {grid.values[index]:.10g} is about the energy of the gap before it, so the gap was filled "
-        f"with zeros and that energy counts once. To estimate the gap and the reading, {remedy} `replace_suspect`."
+    if not needed.any():
+        return Estimates.empty(len(needed))
+    if np.isnan(meter.load).all():
+        # Only a known total can be needed here, and with no shape to follow it is spread evenly.
+        flat = Estimates.empty(len(needed))
+        flat.values[needed], flat.errors[:, needed], flat.methods[needed] = 1, [[-np.inf], [np.inf]], Method.LINEAR
+        return flat
+    unknown, needs_before = Runs.of(np.isnan(meter.load)), np.concatenate([[0], np.cumsum(needed)])
+    return estimate(
+        meter, Gaps.of_steps(unknown.where(needs_before[unknown.ends] > needs_before[unknown.starts])), options
     )
-    return Finding(code="possible_catch_up", message=message, at=grid.axis.iso(index), fields=["replace_suspect"])
+
+
+def _spread_catch_ups(estimates: Estimates, screening: Screening, needed: BoolArray, options: FillOptions) -> HoldArray:
+    """Shape each catch-up reading's energy over its span, and return the holds of those that remain in doubt."""
+    spans, holds = screening.catch_ups, np.zeros(len(needed), np.uint64)
+    if spans.starts.size:
+        doubted = spans if options.replace_suspect is False else screening.loose_catch_ups
+        holds[doubted.members] = hold_bit(Flag.POSSIBLE_CATCH_UP)
+        spans = spans.where(needed[spans.starts])
+        numbers, energy = np.repeat(np.arange(len(spans.starts)), spans.lengths), screening.measured[spans.ends - 1]
+        share_totals(estimates, spans.members, numbers, energy, False, options.decimals)
+    return holds

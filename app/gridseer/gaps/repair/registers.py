@@ -1,87 +1,103 @@
 """Fill a cumulative register: share each gap's known total in the shape of the meter's usual load."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.arrays import BoolArray, FloatArray
 from gridseer.gaps.grid import MeterGrid
+from gridseer.gaps.ledger import AMOUNTS
 from gridseer.gaps.methods.bounds import Target
 from gridseer.gaps.methods.days import Days
-from gridseer.gaps.methods.estimate import Estimates, Gaps, estimate, explain_lowess
+from gridseer.gaps.methods.estimate import Estimates, Gaps, estimate, explain_lowess, scale_to_totals
 from gridseer.gaps.methods.meter import Meter
 from gridseer.gaps.options import FillOptions
-from gridseer.gaps.repair.base import Repair, after_last, enclose, refusals, without_float_noise
-from gridseer.gaps.result import CodeArray, Flag, Method
-from gridseer.gaps.screen.register_faults import audit_register
-from gridseer.gaps.screen.suspects import find_suspects
-from gridseer.readings import Quality
+from gridseer.gaps.repair.base import Repair, after_last, enclose, refusals, to_replace
+from gridseer.gaps.repair.dial_paths import consumption_of, dial_paths, wrapped
+from gridseer.gaps.repair.levels import set_levels
+from gridseer.gaps.result import CodeArray, Flag, Method, hold_bit
+from gridseer.gaps.screen.declared import Declared, without_float_noise
+from gridseer.gaps.screen.dials import MARKS_READING, Dial, screen_register
 from gridseer.timeline.runs import Runs
 
 
-@dataclass(frozen=True)
-class Dial:
-    """A register's trusted readings, and for each step the stretch between two of them that it lies in."""
-
-    flags: CodeArray
-    anchors: IntArray
-    used: FloatArray  # for each stretch; the first and last lie outside the anchors and have none
-    wraps_at: FloatArray
-    stretch: IntArray  # the readings from one anchor up to the next
-
-    @property
-    def load(self) -> FloatArray:
-        """The consumption from each reading to the next, where both are trusted."""
-        load, is_single = np.full(len(self.flags), np.nan), np.diff(self.anchors) == 1
-        load[self.anchors[:-1][is_single]] = self.used[1:-1][is_single]
-        return load
-
-
-def screen_register(grid: MeterGrid, days: Days) -> tuple[Dial, FloatArray]:
-    """Return the audited dial, and the load that can be learned from."""
-    at = np.flatnonzero(~np.isnan(grid.values) & (grid.quality == Quality.MEASURED))
-    audit, flags = audit_register(at, grid.values[at], grid.axis.step.seconds), grid.flags.copy()
-    flags[at] = audit.flags
-    flags[(grid.quality == Quality.SUSPECT) & ~np.isnan(grid.values)] = Flag.SOURCE_SUSPECT
-    anchors = at[audit.trusted]
-    used = without_float_noise(audit.used, float(np.abs(grid.values[anchors]).max(initial=0)))
-    stretch = np.searchsorted(anchors, np.arange(len(flags)), "right")
-    dial = Dial(flags, anchors, np.r_[np.nan, used, np.nan], np.r_[np.inf, audit.wraps_at, np.inf], stretch)
-    # A frozen logger's catch-up is real consumption, but says nothing of the usual shape.
-    return dial, np.where(find_suspects(dial.load, days) == Flag.SPIKE, np.nan, dial.load)
-
-
-def fill_register(grid: MeterGrid, days: Days, references: FloatArray, options: FillOptions, explain: bool) -> Repair:
-    dial, load = screen_register(grid, days)
-    trusted = np.zeros(len(load), bool)
+def fill_register(
+    grid: MeterGrid, days: Days, references: FloatArray, declared: Declared, options: FillOptions, explain: bool
+) -> Repair:
+    read, screening = screen_register(grid, days, declared)
+    replaced, multipliers = to_replace(read.flags, options), declared.multipliers
+    dial = read.without(_replaceable_anchors(read, replaced))
+    trusted = np.zeros(len(multipliers), bool)
     trusted[dial.anchors] = True
-    wanted = ~trusted & (np.isnan(grid.values) | (options.replace_suspect & (dial.flags != Flag.NONE)))
+    wanted = ~trusted & (np.isnan(grid.values) | replaced)
     refused = _refusals(grid, dial, trusted, wanted, options)
     wanted &= refused == Flag.NONE
 
-    meter = Meter(load, days, references, np.diff(grid.axis.edges) / grid.axis.step.seconds)
+    # The meter is learned as a rate in true units, and its estimates come back in the dial's.
+    durations = np.diff(grid.axis.edges) / grid.axis.step.seconds / multipliers
+    meter = Meter(screening.load / multipliers, days, references, durations, declared.power_cut)
+    shown = grid.axis.within(options.period, closed=True)
     gaps = _gaps(dial, wanted)
+    if not ((gaps.runs.ends >= shown.start) & (gaps.runs.starts < shown.stop)).any():
+        gaps, wanted = Gaps.of_steps(Runs.of(np.zeros(0, bool))), np.zeros(len(wanted), bool)
     estimates = _estimate(meter, gaps, dial, options)
-    path, bounds, methods = _paths(grid.values, dial, gaps, estimates, options.decimals)
+    is_open = gaps.runs.where(gaps.targets != Target.BRIDGE).mask(len(wanted))
+    levels = set_levels(estimates, meter, screening.measured / multipliers, is_open, screening, declared, options)
+    _keep_out_of_power_cuts(estimates, gaps, declared)
+    path, bounds, methods = dial_paths(dial, gaps, estimates, options.decimals)
     # Outside the anchors, only what is filled says anything about consumption.
     path[(refused != Flag.NONE) | (~trusted & ~wanted & np.isnan(dial.used[dial.stretch]))] = np.nan
-    consumption = _consumption(path, dial)
+    fills, bounds = wrapped(np.where(wanted, path, np.nan), bounds, dial, declared.capacity, options.decimals)
+    exchanged = trusted & np.isnan(grid.values)  # the caller's opening read stands in for a missing reading
+    fills[exchanged] = bounds[:, exchanged] = without_float_noise(path - dial.offsets, dial.magnitude)[exchanged]
+    methods[exchanged] = Method.LINEAR
 
-    capacity = np.where(trusted, np.inf, dial.wraps_at[dial.stretch])
-    wrapped = np.where(path >= capacity, capacity, 0)
-    fills = np.where(wanted, path - wrapped, np.nan)
-    fills = fills if options.decimals is None else np.where(wrapped > 0, fills.round(options.decimals), fills)
-    bounds = np.where(np.isinf(capacity), bounds, (bounds - wrapped).clip(0, capacity))
-    provisional = after_last(trusted) & (wanted | (dial.flags != Flag.NONE))
-    flags = np.where(dial.flags == Flag.NONE, refused, dial.flags)
-    bounds = enclose(fills, bounds, None)
-    repair = Repair(fills, bounds, methods, flags, trusted, provisional, consumption, blends=estimates.blends)
-    if explain and not np.isnan(load).all():
-        shown = grid.axis.within(options.period, closed=True)
+    holds = np.where(levels == Flag.DOUBTFUL_LEVEL, hold_bit(Flag.DOUBTFUL_LEVEL), np.uint64(0))
+    doubted = screening.catch_ups if options.replace_suspect is False else screening.loose_catch_ups
+    holds[doubted.members] |= hold_bit(Flag.POSSIBLE_CATCH_UP)
+    for name in AMOUNTS:
+        estimates.uncertainty[name] *= multipliers
+    # A row of the result stands for the step that ends at its reading.
+    repair = Repair(
+        values=grid.values,
+        fills=fills,
+        bounds=enclose(fills, bounds, None),
+        methods=methods,
+        flags=np.where(dial.flags == Flag.NONE, np.maximum(refused, np.roll(levels, 1) * wanted), dial.flags),
+        trusted=trusted,
+        provisional=after_last(trusted) & (wanted | (dial.flags != Flag.NONE)),
+        screening=screening,
+        uncertainty=np.roll(estimates.uncertainty, 1),
+        holds=np.roll(holds, 1),
+        consumption=np.roll(declared.multiplied(np.roll(consumption_of(path, dial), -1)), 1),
+        blends=estimates.blends,
+    )
+    if explain and not np.isnan(meter.load).all():
         steps = gaps.runs.members
         searches = explain_lowess(meter, steps[(steps >= shown.start) & (steps + 1 < shown.stop)])
         return replace(repair, searches=[{**search, "index": search["index"] + 1} for search in searches])
     return repair
+
+
+def _replaceable_anchors(dial: Dial, replaced: BoolArray) -> BoolArray:
+    """A dial keeps what it counted, so a wrong rate between two sound readings can't be replaced, only held."""
+    is_sound = np.zeros(len(replaced), bool)
+    is_sound[dial.anchors] = ~(MARKS_READING[dial.flags] & replaced)[dial.anchors]
+    is_sound[dial.anchors[:1]] &= is_sound[dial.anchors[1:2]].all()  # the first has no step of its own to be judged by
+    at_an_end = after_last(is_sound) | after_last(is_sound[::-1])[::-1]
+    is_frozen: BoolArray = dial.flags == Flag.POSSIBLE_CATCH_UP
+    return replaced & (at_an_end | is_frozen)
+
+
+def _keep_out_of_power_cuts(estimates: Estimates, gaps: Gaps, declared: Declared) -> None:
+    """Move a known total's energy out of the steps that had no power, unless that is true of them all."""
+    if not declared.no_power.any():
+        return
+    is_bridge = gaps.targets == Target.BRIDGE
+    runs = gaps.runs.where(is_bridge)
+    if runs.starts.size:
+        shape = np.where(declared.no_power, 0, estimates.values + 1e-300)[runs.members]
+        estimates.values[runs.members] = scale_to_totals(shape, runs, np.repeat(gaps.totals[is_bridge], runs.lengths))
 
 
 def _refusals(grid: MeterGrid, dial: Dial, trusted: BoolArray, wanted: BoolArray, options: FillOptions) -> CodeArray:
@@ -110,52 +126,3 @@ def _estimate(meter: Meter, gaps: Gaps, dial: Dial, options: FillOptions) -> Est
     load = np.full(len(meter.load), np.nan)
     load[-1] = np.nansum(dial.used) / steps
     return estimate(replace(meter, load=load), gaps, options.model_copy(update={"method": "linear"}))
-
-
-def _paths(
-    readings: FloatArray, dial: Dial, gaps: Gaps, estimates: Estimates, decimals: int | None
-) -> tuple[FloatArray, FloatArray, CodeArray]:
-    """Return the dial at every reading, counting on past a rollover within its gap, with bounds and methods."""
-    path, bounds = np.full(len(readings), np.nan), np.full((2, len(readings)), np.nan)
-    methods, runs = np.full(len(readings), Method.NONE, np.uint8), gaps.runs
-    if runs.lengths.size:
-        steps, backward = runs.members, np.repeat(gaps.targets == Target.BACKWARD, runs.lengths)
-        lowest, highest = _limits(readings, dial, gaps)
-        amounts = estimates.values[steps].clip(0)
-        running = runs.running_sums(amounts)
-        # A gap's steps give the readings at their ends. Before the first anchor they count back, to their starts.
-        at, still_to_come = steps + ~backward, runs.sums(amounts) - np.r_[0, running[:-1]]
-        centre = np.where(backward, highest - still_to_come, lowest + running)
-        errors = np.where(backward, -estimates.errors[::-1, steps], estimates.errors[:, steps])
-        path[at] = _round_between(centre.clip(lowest, highest), lowest, highest, decimals)
-        bounds[:, at] = enclose(path[at], centre + errors, decimals).clip(lowest, highest)
-        methods[at] = estimates.methods[steps]
-    path[dial.anchors] = readings[dial.anchors]
-    return path, bounds, methods
-
-
-def _limits(readings: FloatArray, dial: Dial, gaps: Gaps) -> tuple[FloatArray, FloatArray]:
-    """Return the least and the most that the dial can read at each step of the gaps."""
-    opening, closing = readings[gaps.runs.starts], readings[gaps.runs.ends]
-    capacity = dial.wraps_at[dial.stretch[gaps.runs.starts]]
-    lowest = np.where(gaps.targets == Target.BACKWARD, np.minimum(closing, 0), opening)
-    highest = np.where(gaps.targets == Target.FORWARD, np.inf, closing + np.where(np.isinf(capacity), 0, capacity))
-    return np.repeat(lowest, gaps.runs.lengths), np.repeat(highest, gaps.runs.lengths)
-
-
-def _round_between(path: FloatArray, lowest: FloatArray, highest: FloatArray, decimals: int | None) -> FloatArray:
-    """Round to places that lie between the anchors. Where none does, the opening reading stands."""
-    if decimals is None:
-        return without_float_noise(path, float(np.abs(path).max())).clip(lowest, highest)
-    unit, rounded = 10.0**-decimals, path.round(decimals)
-    rounded = (rounded + unit * (rounded < lowest) - unit * (rounded > highest)).round(decimals)
-    return np.where((rounded < lowest) | (rounded > highest), lowest, rounded)
-
-
-def _consumption(path: FloatArray, dial: Dial) -> FloatArray:
-    """The energy since the step before. It is unknown across a change of meter."""
-    consumption, closing = np.diff(path, prepend=np.nan), dial.anchors[1:]
-    capacity = dial.wraps_at[1:-1]
-    consumption[closing] += np.where(np.isinf(capacity), 0, capacity)
-    consumption[closing[np.isnan(dial.used[1:-1])]] = np.nan
-    return without_float_noise(consumption.clip(0), float(np.nanmax(np.abs(np.append(path, 0)))))

@@ -7,13 +7,9 @@ import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.result import CodeArray, Flag
-from gridseer.gaps.screen.suspects import ABSURD
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
+from gridseer.gaps.screen.codes import ABSURD
+from gridseer.timeline.units import DAY_SECONDS
 
-# Readings are no register when this many fall, and those are these shares of the changes and of the readings.
-FEWEST_DROPS, DROPS_AMONG_CHANGES, DROPS_AMONG_READINGS, MAX_DROPS = 4, 0.25, 0.05, 2000
-FEWEST_DAILY_RESETS = 3
-RETURNED_SHARE = 0.9  # of a drop, which a rise must make up to undo it
 LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5  # in readings
 OUTLIER_RATIO = 4  # a rate this many times the next lower one is not the meter's peak
 SPARE_STEPS = 3  # at the peak rate, allowed beyond the time that passed
@@ -66,37 +62,19 @@ class Pace:
         return min(max(2 * self.peak, a_days_use, SMALL_DROP_SHARE * abs(reading)), abs(reading) / 2)
 
 
-def runs_both_ways(dial: FloatArray) -> bool:
-    """Whether supposed register readings fall too often to be a dial with faults."""
-    dial = dial[(dial != 0) & (np.abs(dial) < ABSURD)]
-    rises, drops = int((np.diff(dial) > 0).sum()), int((np.diff(dial) < 0).sum())
-    falls_often = drops > DROPS_AMONG_CHANGES * (rises + drops) and drops > DROPS_AMONG_READINGS * len(dial)
-    return drops > MAX_DROPS or (drops >= FEWEST_DROPS and falls_often)
-
-
-def resets_daily(seconds: IntArray, dial: FloatArray) -> bool:
-    """Whether it is a count of the day so far, as inverters keep. Unlike after a passing zero, it doesn't return."""
-    changes = np.diff(dial.clip(-ABSURD, ABSURD))
-    resets = np.flatnonzero((changes < 0) & (dial[1:] < dial[:-1] / 2))
-    if len(resets) < FEWEST_DAILY_RESETS or abs(np.median(np.diff(seconds[resets])) - DAY_SECONDS) > HOUR_SECONDS:
-        return False
-    returns = changes > -RETURNED_SHARE * np.median(changes[resets])
-    return bool(returns.sum() < len(resets) / 2)
-
-
-def audit_register(times: IntArray, dial: FloatArray, step_seconds: int) -> Audit:
-    """Check readings taken at rising `times`, counted in steps."""
+def audit_register(times: IntArray, dial: FloatArray, step_seconds: int, capacity: float | None = None) -> Audit:
+    """Check readings taken at rising `times`, counted in steps. `capacity` is where the dial wraps, if known."""
     flags = np.where(np.abs(dial) >= ABSURD, Flag.REGISTER_SPIKE, Flag.NONE).astype(np.uint8)
     sound = (flags == Flag.NONE) & (dial != 0)
     pace = Pace.of(times[sound], dial[sound], step_seconds)
     flags[_passing_zeros(times, dial, sound, pace)] = Flag.REGISTER_ZERO
     rest = np.flatnonzero(flags == Flag.NONE)
-    scan = _Scan(times[rest], dial[rest], pace)
+    scan = _Scan(times[rest], dial[rest], pace, capacity)
     scan.explain_drops()
     scan.explain_rises()
     flags[rest] = scan.flags
     trusted = rest[scan.trusted]
-    wraps_at = np.where(flags[trusted[1:]] == Flag.REGISTER_ROLLOVER, _capacity(dial[trusted[:-1]]), np.inf)
+    wraps_at = np.where(flags[trusted[1:]] == Flag.REGISTER_ROLLOVER, capacity or _capacity(dial[trusted[:-1]]), np.inf)
     used = np.diff(dial[trusted]) + np.where(np.isinf(wraps_at), 0, wraps_at)
     used[np.isin(flags[trusted[1:]], [Flag.METER_EXCHANGE, Flag.REGISTER_JUMP])] = np.nan
     return Audit(flags, trusted, used, wraps_at)
@@ -119,8 +97,8 @@ def _capacity(readings: FloatArray) -> FloatArray:
 
 
 class _Scan:
-    def __init__(self, times: IntArray, dial: FloatArray, pace: Pace) -> None:
-        self.times, self.dial, self.pace = times, dial, pace
+    def __init__(self, times: IntArray, dial: FloatArray, pace: Pace, capacity: float | None) -> None:
+        self.times, self.dial, self.pace, self.capacity = times, dial, pace, capacity
         self.flags, self.trusted = np.zeros(len(dial), np.uint8), np.ones(len(dial), bool)
         self.dial_start = 0  # the first reading since the last rollover or exchange
 
@@ -228,11 +206,11 @@ class _Scan:
 
     def _is_rollover(self, before: int, at: int) -> bool:
         high, low, pace = self.dial[before], self.dial[at], self.pace
-        capacity, steps = float(_capacity(high)), self.times[at] - self.times[before]
+        capacity, steps = self.capacity or float(_capacity(high)), self.times[at] - self.times[before]
         # Over a long outage the peak rate would excuse any exchange, so the mean rate bounds it too.
         plausible = min(float(pace.allowed(steps)), float(pace.allowed(np.array(1))) + SURGE_RATIO * pace.mean * steps)
         return bool(
-            low >= 0 and low + capacity - high <= min(plausible or IDLE_ROLLOVER_SHARE * capacity, capacity / 2)
+            low >= 0 and 0 <= low + capacity - high <= min(plausible or IDLE_ROLLOVER_SHARE * capacity, capacity / 2)
         )
 
     def _distrust(self, at: IntArray, flag: Flag) -> None:

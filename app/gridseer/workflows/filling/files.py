@@ -11,7 +11,9 @@ import pandas as pd
 from gridseer.columns.cells import shown
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
-from gridseer.gaps.batch import fill_batch, place
+from gridseer.gaps.batch import Batch, fill_batch, place
+from gridseer.gaps.facts import FactsByMeter
+from gridseer.gaps.options import ALL_OTHERS
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.formats.nem12_writer import Nem12Series, write_nem12
@@ -20,14 +22,8 @@ from gridseer.tables.write import FileFormat, write_csv, write_table
 from gridseer.timeline.axis import MAX_STEPS
 from gridseer.timeline.steps import infer_step_seconds
 from gridseer.workflows.filling.options import FileFillOptions
-from gridseer.workflows.filling.table import (
-    FillSummary,
-    add_summaries,
-    findings_summary,
-    result_table,
-    result_tables,
-    summary_of,
-)
+from gridseer.workflows.filling.summary import FillSummary, add_summaries, findings_summary, summary_of, totals_table
+from gridseer.workflows.filling.table import result_table, result_tables
 
 __all__ = ["FileFillOptions", "FilledFile", "fill_file"]
 
@@ -46,7 +42,9 @@ class FilledFile:
 
     def to_bytes(self, file_format: FileFormat = "csv") -> bytes:
         if file_format == "xlsx":
-            return write_table(self.table(), "xlsx", self.summary["findings"])
+            return write_table(
+                self.table(), "xlsx", self.summary["findings"], {"totals": totals_table(self.summary["meters"])}
+            )
         target = io.BytesIO()
         if self.options.format == "nem12":
             write_nem12(map(Nem12Series.of, self.series), target)
@@ -61,8 +59,9 @@ def fill_file(source: IO[bytes], options: FileFillOptions) -> FilledFile:
     check_effort(sum(steps_in(one, options) for one in file.readings), MAX_FILE_STEPS, "steps")
     check_effort(len(file.readings), MAX_FILE_SERIES, "series")
     check_references({one.meter_id for one in file.readings}, options)
-    series = fill_batch([place(one, options) for one in file.readings], options)
-    summary = add_summaries([findings_summary(file.findings), *map(summary_of, series)])
+    series = fill_batch(placed(file.readings, options), options)
+    unused = unused_facts({(one.meter_id, one.channel) for one in file.readings}, options)
+    summary = add_summaries([findings_summary(file.findings + unused), *map(summary_of, series)])
     return FilledFile(series, summary, options)
 
 
@@ -80,9 +79,25 @@ def write_result(series: Iterable[FilledSeries], options: FileFillOptions, targe
         write_csv(table, target, header=number == 0)
 
 
+def placed(readings: Iterable[Readings], options: FileFillOptions) -> Batch:
+    facts = FactsByMeter(options.known_facts)
+    return [place(one, options, facts.of(one.meter_id, one.channel)) for one in readings]
+
+
+def unused_facts(channels: set[tuple[str, str]], options: FileFillOptions) -> list[Finding]:
+    """Facts may well cover more meters than one file, but a mistyped name must not pass in silence."""
+    present = channels | {(meter, "") for meter, _ in channels}
+    unused = [facts for facts in options.known_facts if (facts.meter_id, facts.channel) not in present]
+    if not unused:
+        return []
+    first = shown(f"{unused[0].meter_id} {unused[0].channel}".strip())
+    message = f"The facts name meters or channels that are not in the file: {len(unused):,}, such as {first}."
+    return [Finding(code="facts_unused", message=message, fields=["facts"])]
+
+
 def check_references(present: set[str], options: FileFillOptions) -> None:
     for meter in options.reference_meters:
-        if meter not in present:
+        if meter not in present and meter != ALL_OTHERS:
             raise InvalidInput(
                 f"`reference_meters` names {shown(meter)}, which is not in the file. Correct or remove it.",
                 "unknown_meter",

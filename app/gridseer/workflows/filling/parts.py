@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,7 +13,7 @@ import orjson
 import pyarrow as pa
 
 from gridseer.findings import Finding
-from gridseer.gaps.batch import fill_each, place, silent_meters
+from gridseer.gaps.batch import BatchMeter, end_of_batch, fill_each, last_read, place, silent_meters
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.formats.nem12_writer import Nem12Series, nem12_file, write_streams
@@ -21,16 +22,19 @@ from gridseer.training import Progress
 from gridseer.workflows.filling.files import (
     check_effort,
     check_references,
+    placed,
     steps_in,
+    unused_facts,
     write_result,
 )
 from gridseer.workflows.filling.options import FileFillOptions
-from gridseer.workflows.filling.table import FillSummary, add_summaries, summary_of
+from gridseer.workflows.filling.summary import FillSummary, add_summaries, summary_of
 
 FLEET_LIMITS = Limits(unpacked_bytes=8 * 2**30, readings=100_000_000, remedy="Split it.")
 MAX_FLEET_STEPS = 150_000_000
 PART_STEPS = 750_000  # 250 meter-months of quarter-hours
 _STEPS_PER_SERIES = 300  # what a series costs however short it is
+_LATEST_READINGS = 50  # enough to tell where a series ends
 
 _SCHEMA = pa.schema(
     {
@@ -60,6 +64,7 @@ class _Part:
 
     fill: list[Readings] = field(default_factory=list)
     reference: list[Readings] = field(default_factory=list)
+    batch_end: int | None = None  # given where one of its meters may end early
 
 
 def split_fleet(
@@ -71,7 +76,8 @@ def split_fleet(
     """
     folder.mkdir(parents=True, exist_ok=True)
     paths: list[Path] = []
-    present: set[str] = set()
+    channels: set[tuple[str, str]] = set()
+    ends: list[list[int]] = []
     references: list[Readings] = []
     size, total_steps = max(source.stat().st_size, 1), 0
     with source.open("rb") as file:
@@ -84,19 +90,22 @@ def split_fleet(
             for readings, steps in _grouped(meters, options):
                 total_steps += steps
                 check_effort(total_steps, MAX_FLEET_STEPS, "steps")
-                present.update(one.meter_id for one in readings)
+                channels.update((one.meter_id, one.channel) for one in readings)
+                ends.append([end for one in readings if (end := _last_read(one, options)) is not None])
                 references += (one for one in readings if one.meter_id in options.reference_meters)
                 paths.append(folder / f"part-{len(paths):05}.arrow")
                 _write_part(paths[-1], _Part(readings))
                 progress("splitting", 0.9)
+    present, batch_end = {meter for meter, _ in channels}, end_of_batch(list(chain(*ends)))
     check_references(present, options)
     silent = [Readings(one.meter_id, np.zeros(0, "M8[s]"), np.zeros(0)) for one in silent_meters(present, options)]
-    for path in paths:
+    for path, part_ends in zip(paths, ends, strict=True):
         added = silent if path == paths[-1] else []
-        if references or added:
-            _write_part(path, _Part(_read_part(path).fill + added, references))
+        may_end_early = batch_end is not None and min(part_ends, default=0) < batch_end
+        if references or added or may_end_early:
+            _write_part(path, _Part(_read_part(path).fill + added, references, batch_end))
     progress("splitting", 1.0)
-    return paths, findings
+    return paths, findings + unused_facts(channels, options)
 
 
 def fill_part(part: Path, output: Path, options: FileFillOptions, progress: Progress) -> FillSummary:
@@ -105,8 +114,8 @@ def fill_part(part: Path, output: Path, options: FileFillOptions, progress: Prog
     summaries: list[FillSummary] = []
 
     def filled() -> Iterator[FilledSeries]:
-        meters, references = ([place(one, options) for one in readings] for readings in (held.fill, held.reference))
-        for series in fill_each(meters, options, references):
+        meters, references = placed(held.fill, options), placed(held.reference, options)
+        for series in fill_each(meters, options, references, held.batch_end):
             summaries.append(summary_of(series))
             progress("filling", len(summaries) / len(meters))
             yield series
@@ -129,6 +138,13 @@ def join_parts(outputs: Iterable[IO[bytes]], target: IO[bytes], options: FileFil
             shutil.copyfileobj(output, target, 2**20)
 
 
+def _last_read(readings: Readings, options: FileFillOptions) -> int | None:
+    read = np.flatnonzero(~np.isnan(readings.values))
+    latest = np.sort(read[np.argsort(readings.timestamps[read], kind="stable")[-_LATEST_READINGS:]])
+    meter = place(readings.take(latest), options.model_copy(update={"period": None}))
+    return last_read(meter.grid, options.kind) if isinstance(meter, BatchMeter) else None
+
+
 def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> Iterator[tuple[list[Readings], int]]:
     readings: list[Readings] = []
     steps = 0
@@ -143,9 +159,10 @@ def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> 
 
 
 def _write_part(path: Path, part: _Part) -> None:
-    rows = [row for role, readings in vars(part).items() for one in readings for row in _rows(one, role)]
+    rows = [row for role in ("fill", "reference") for one in getattr(part, role) for row in _rows(one, role)]
     settings = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_file(str(path), _SCHEMA, options=settings) as writer:
+    schema = _SCHEMA.with_metadata({"batch_end": orjson.dumps(part.batch_end)})
+    with pa.ipc.new_file(str(path), schema, options=settings) as writer:
         writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
 
 
@@ -160,7 +177,8 @@ def _rows(readings: Readings, role: str) -> Iterator[dict[str, Any]]:
 def _read_part(path: Path) -> _Part:
     with pa.OSFile(str(path)) as file:
         table = pa.ipc.open_file(file).read_all()
-    part, register = _Part(), None
+    batch_end = orjson.loads((table.schema.metadata or {}).get(b"batch_end", b"null"))
+    part, register = _Part(batch_end=batch_end), None
     for cells in zip(*table.columns, strict=True):
         row = dict(zip(table.column_names, map(_unpacked, cells), strict=True))
         row.update(findings=orjson.loads(row["findings"]), timestamps=row["timestamps"].view("M8[s]"))

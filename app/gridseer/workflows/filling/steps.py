@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from gridseer.findings import Finding
 from gridseer.jobs.child import TaskContext
@@ -12,7 +12,9 @@ from gridseer.jobs.records import FillResult
 from gridseer.storage.files import Files
 from gridseer.workflows.filling.options import FileFillOptions
 from gridseer.workflows.filling.parts import fill_part, join_parts, split_fleet
-from gridseer.workflows.filling.table import FillSummary, add_summaries, findings_summary
+from gridseer.workflows.filling.summary import FillSummary, add_summaries, findings_summary
+
+MOST_METERS_LISTED = 500
 
 
 def fetch(files: Files, path: str, target: Path) -> Path:
@@ -41,7 +43,7 @@ def fill(step: TaskContext, part: str, options: dict[str, Any]) -> FillSummary:
     readings, output = fetch(step.files, part, step.scratch / "part"), step.scratch / "filled"
     summary = fill_part(readings, output, FileFillOptions(**options), step.progress)
     _store(step.files, output, _filled(part))
-    return summary
+    return _worst(summary)
 
 
 def join(
@@ -56,4 +58,9 @@ def join(
     with step.files.creating(result_path(step.job_id)) as result:
         join_parts(outputs(), result, FileFillOptions(**options))
     summary = add_summaries([findings_summary(findings), *summaries])
-    return FillResult(download=f"/v1/jobs/{step.job_id}/result", **summary)
+    return cast(FillResult, {"download": f"/v1/jobs/{step.job_id}/result", **_worst(summary)})
+
+
+def _worst(summary: FillSummary) -> FillSummary:
+    """A job's result lives in the database, so it lists only the meters that most need a look."""
+    return {**summary, "meters": summary["meters"][:MOST_METERS_LISTED]}

@@ -1,35 +1,21 @@
-"""Filled series as the result table, and as a summary of it."""
+"""Filled series as the result table."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from typing_extensions import TypedDict
 
 from gridseer.arrays import IntArray
-from gridseer.findings import Finding
 from gridseer.gaps.result import FINDING_NAMES, METHOD_NAMES, STATUS_NAMES, FilledSeries, Status
 from gridseer.readings import Kind
 
-MAX_FINDINGS = 500
 _ROWS_AT_ONCE = 200_000
 _NO_OFFSET = 2**18 - 1
 
 
-class FillSummary(TypedDict):
-    """What a fill did. `findings` holds the first 500, and `finding_counts` counts all of them by code."""
-
-    series: int
-    rows: int
-    statuses: dict[str, int]
-    finding_counts: dict[str, int]
-    findings: list[Finding]
-
-
 def column_names(kind: Kind) -> list[str]:
     names = ["meter_id", "channel", "timestamp", "value", "unit", "status", "method", "lower", "upper", "finding"]
-    return [*names, "consumption"] if kind == "register" else names
+    return [*names, "consumption", "original"] if kind == "register" else [*names, "original"]
 
 
 def result_table(series: Sequence[FilledSeries], kind: Kind) -> pd.DataFrame:
@@ -53,12 +39,15 @@ def result_table(series: Sequence[FilledSeries], kind: Kind) -> pd.DataFrame:
         if not len(one.values) and one.findings:
             finding[end - 1] = finding_names.index(one.findings[-1]["code"])
     seconds = np.concatenate([one.timestamps if len(one.values) else np.array(["NaT"], "M8[s]") for one in series])
+    values, sent = joined("values", np.nan), joined("original", np.nan)
+    status = joined("status", Status.MISSING)
     columns = {
         **{name: repeated(name) for name in ("meter_id", "channel", "unit")},
         **{name: joined(name, np.nan) for name in ("lower", "upper", "consumption")},
         "timestamp": _iso_stamps(seconds, joined("utc_offset_seconds", _NO_OFFSET)),
-        "value": joined("values", np.nan),
-        "status": pd.Categorical.from_codes(joined("status", Status.MISSING), pd.Index(STATUS_NAMES)),
+        "value": values,
+        "original": np.where((status == Status.ESTIMATED) | (values != sent), sent, np.nan),
+        "status": pd.Categorical.from_codes(status, pd.Index(STATUS_NAMES)),
         "method": pd.Categorical.from_codes(joined("method", 0), pd.Index(METHOD_NAMES)),
         "finding": pd.Categorical.from_codes(finding, pd.Index(finding_names)),
     }
@@ -77,35 +66,6 @@ def result_tables(series: Iterable[FilledSeries], kind: Kind) -> Iterator[pd.Dat
             batch, rows = [], 0
     if batch:
         yield result_table(batch, kind)
-
-
-def summary_of(series: FilledSeries) -> FillSummary:
-    counts = np.bincount(series.status if len(series.status) else [Status.MISSING], minlength=len(Status))
-    owner = f"Meter {series.meter_id}, {series.channel}" if series.channel else f"Meter {series.meter_id}"
-    summary = findings_summary([{**found, "message": f"{owner}: {found['message']}"} for found in series.findings])
-    statuses = dict(zip(STATUS_NAMES, counts.tolist(), strict=True))
-    return {**summary, "series": 1, "rows": int(counts.sum()), "statuses": statuses}
-
-
-def findings_summary(findings: Sequence[Finding]) -> FillSummary:
-    """The summary of findings that concern no series, such as how the file was read."""
-    counts = dict(Counter(finding["code"] for finding in findings))
-    statuses = dict.fromkeys(STATUS_NAMES, 0)
-    return FillSummary(
-        series=0, rows=0, statuses=statuses, finding_counts=counts, findings=list(findings[:MAX_FINDINGS])
-    )
-
-
-def add_summaries(summaries: Iterable[FillSummary]) -> FillSummary:
-    total = findings_summary([])
-    for summary in summaries:
-        total["series"] += summary["series"]
-        total["rows"] += summary["rows"]
-        total["findings"] += summary["findings"][: MAX_FINDINGS - len(total["findings"])]
-        for key in ("statuses", "finding_counts"):
-            for name, count in summary[key].items():
-                total[key][name] = total[key].get(name, 0) + count
-    return total
 
 
 def _iso_stamps(times: np.ndarray, offsets: IntArray) -> pd.Categorical:

@@ -1,0 +1,108 @@
+"""Estimate gaps at the right level: none in a power cut, a vacancy's in it, and a long doubtful run's beside it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gridseer.arrays import BoolArray, FloatArray
+from gridseer.gaps.methods.estimate import Estimates, Gaps, estimate
+from gridseer.gaps.methods.meter import Meter
+from gridseer.gaps.options import FillOptions
+from gridseer.gaps.result import CodeArray, Flag, Method, flag_set
+from gridseer.gaps.screen.day_levels import BASE_SHARE
+from gridseer.gaps.screen.declared import Declared
+from gridseer.gaps.screen.dials import flag_runs
+from gridseer.gaps.screen.suspects import Screening
+from gridseer.timeline.runs import Runs
+from gridseer.timeline.units import DAY_SECONDS
+
+SETS_LEVEL = flag_set(Flag.ZERO_RUN, Flag.STANDBY_RUN, Flag.LEVEL_SHIFT, Flag.REGISTER_STANDSTILL)
+SHORTEST_SETTING_SECONDS = 3 * DAY_SECONDS
+FEWEST_VACANT_READINGS = 12
+
+
+def set_levels(
+    estimates: Estimates,
+    meter: Meter,
+    measured: FloatArray,
+    free: BoolArray,
+    screening: Screening,
+    declared: Declared,
+    options: FillOptions,
+) -> CodeArray:
+    """Change the estimates of the `free` steps in place where that is called for, and flag them.
+
+    `measured` is the load as read, in the meter's unit.
+    """
+    flags = np.zeros(len(free), np.uint8)
+    if not options.replace_suspect:
+        for run, beside in _long_doubts(screening, free & ~declared.quiet, meter.days.step_seconds):
+            usual = estimates.values.copy()
+            _estimate_from(estimates, replace(meter, load=np.where(run, measured, np.nan)), beside, options)
+            _allow_for(estimates, usual, beside)
+            flags[beside] = Flag.DOUBTFUL_LEVEL
+    vacant = free & declared.vacant
+    if vacant.any():
+        is_sound = declared.vacant & ~declared.power_cut & (screening.flags == Flag.NONE)
+        own = np.where(is_sound, measured, np.nan)
+        if np.count_nonzero(~np.isnan(own)) >= FEWEST_VACANT_READINGS:
+            _estimate_from(estimates, replace(meter, load=own), vacant, options)
+        elif not np.isnan(measured).all():
+            standby = np.nanquantile(np.abs(measured) / meter.durations, BASE_SHARE)
+            _set(estimates, vacant, standby * meter.durations[vacant])
+        flags[vacant] = Flag.VACANCY
+    no_power = free & declared.no_power
+    if no_power.any():
+        _set(estimates, no_power, np.zeros(no_power.sum()))
+        flags[no_power] = Flag.POWER_CUT
+    return flags
+
+
+def _long_doubts(screening: Screening, free: BoolArray, step_seconds: int) -> list[tuple[BoolArray, BoolArray]]:
+    """Return the readings of each long doubtful run, with the gaps inside and beside it."""
+    is_doubt, found = SETS_LEVEL[screening.flags], []
+    if not (is_doubt.any() and free.any()):
+        return []
+    gaps = Runs.of(free)
+    for flag in np.unique(screening.flags[is_doubt]):
+        runs = flag_runs(screening.flags == flag, screening.measured)
+        for start, end in zip(runs.starts, runs.ends, strict=True):
+            readings = np.zeros(len(free), bool)
+            readings[start:end] = screening.flags[start:end] == flag
+            beside = gaps.where((gaps.ends >= start) & (gaps.starts <= end))
+            if readings.sum() * step_seconds >= SHORTEST_SETTING_SECONDS and beside.starts.size:
+                found.append((readings, beside.mask(len(free))))
+    return found
+
+
+def _estimate_from(estimates: Estimates, meter: Meter, steps: BoolArray, options: FillOptions) -> None:
+    runs = Runs.of(steps)
+    own = estimate(replace(meter, references=meter.references[:0]), Gaps.of_steps(runs), options)
+    if options.kind == "register":  # its errors are those of the running sum
+        own.errors[:, steps] = [runs.running_sums(own.uncertainty[side][steps]) for side in ("below", "above")]
+        own.errors[0] *= -1
+    estimates.values[steps], estimates.errors[:, steps] = own.values[steps], own.errors[:, steps]
+    estimates.methods[steps], estimates.uncertainty[steps] = own.methods[steps], own.uncertainty[steps]
+
+
+def _allow_for(estimates: Estimates, usual: FloatArray, steps: BoolArray) -> None:
+    """The run may have ended as the gap began, so the bounds reach the usual level too."""
+    away, uncertainty, runs = (usual - estimates.values)[steps], estimates.uncertainty, Runs.of(steps)
+    estimates.errors[:, steps] += [np.minimum(away, 0), np.maximum(away, 0)]
+    uncertainty["below"][steps] += np.maximum(-away, 0)
+    uncertainty["above"][steps] += np.maximum(away, 0)
+    uncertainty["gap_share"][steps] = 1 / np.repeat(runs.lengths, runs.lengths)
+
+
+def _set(estimates: Estimates, steps: BoolArray, values: FloatArray) -> None:
+    """Give the steps these values, which may be wrong by their own size."""
+    estimates.values[steps], estimates.errors[:, steps] = values, [-values, values]
+    estimates.methods[steps], runs = Method.LINEAR, Runs.of(steps)
+    uncertainty = np.zeros_like(estimates.uncertainty[steps])
+    uncertainty["gap"], uncertainty["below"], uncertainty["above"] = (
+        np.repeat(runs.starts, runs.lengths),
+        values,
+        values,
+    )
+    uncertainty["gap_share"] = (values > 0) / np.repeat(runs.lengths, runs.lengths)
+    estimates.uncertainty[steps] = uncertainty
