@@ -12,7 +12,7 @@ from gridseer.findings import Finding
 
 Kind = Literal["interval", "power", "register"]
 
-MAX_METER_ID_LENGTH = 200
+MAX_NAME_LENGTH = 200  # of a meter, a channel or a district
 
 
 class Quality(IntEnum):
@@ -47,6 +47,11 @@ class Readings:
     group: str = ""  # the meter's district
     register: "Readings | None" = None  # reads of the same channel's dial, given beside its intervals
 
+    def moments(self) -> IntArray:
+        """Return the stamps as seconds since 1970: in UTC where offsets are stated, or else on their own clock."""
+        seconds = self.timestamps.astype("datetime64[s]").astype(np.int64)
+        return seconds if self.utc_offset_seconds is None else seconds - self.utc_offset_seconds
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
@@ -54,3 +59,13 @@ class Readings:
         """Return the readings at these positions."""
         taken: dict[str, Any] = {name: array[index] for name, array in self.arrays().items()}
         return replace(self, **taken)
+
+    def followed_by(self, other: Self) -> Self:
+        """Return these readings and then the other's. Both have UTC offsets, or neither."""
+        own, others = self.arrays(), other.arrays()
+        joined: dict[str, Any] = {}
+        for name, like in (own | others).items():
+            unstated = np.datetime64("NaT") if name == "updated" else 0
+            first = own.get(name, np.full(len(self.values), unstated, like.dtype))
+            joined[name] = np.concatenate([first, others.get(name, np.full(len(other.values), unstated, like.dtype))])
+        return replace(self, **joined)

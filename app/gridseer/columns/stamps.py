@@ -36,6 +36,7 @@ _CLOCK = re.compile(
 _COMPACT_DAY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)", re.ASCII)
 _COMPACT = re.compile(_COMPACT_DAY.pattern + r"[t ]?(\d\d)(\d\d)(\d\d)?(z)?", re.ASCII)
 _WHOLE_HOUR = re.compile(r"(\d{4}[-/年]\d\d?[-/月]\d\d?日?)[ t](\d\d?)[h时]?", re.ASCII)
+_DOTTED_CLOCK = re.compile(r"(.{6,}?\d),?(?:t| (?:klo?\.? )?)(\d\d?\.\d\d(?:\.\d\d|\b).*)", re.ASCII)
 _YEAR_FIRST = re.compile(r"([12]\d{3}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)[日.]?", re.ASCII)
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)", re.ASCII)
 _MONTH_YEAR = re.compile(r"(0[1-9]|1[0-2])/((?:19|20)\d\d)", re.ASCII)
@@ -47,7 +48,8 @@ _WEEKDAY = re.compile(
 )
 _DAY_NAMED_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?([a-z]+)[-/., ]*(?:de )?([12]\d{3}|\d\d)")
 _NAMED_MONTH_DAY = re.compile(r"([a-z]+)[-/. ]*(?:(\d\d?)(?:st|nd|rd|th)?[-/., ]+)?([12]\d{3})")
-_PERIOD_JOINT = re.compile(r" (?:to|bis|tot|a|à|al|[-/]) | ?[–~至] ?|(?<=:\d\d)[-/]|(?<=[ap]m)-")
+_PERIOD_JOINT = re.compile(r" (?:to|bis|tot|a|à|al|[-/]) | ?[–~至] ?|(?<=:\d\d)[-/]|(?<= \d\d\.\d\d)-|(?<=[ap]m)-")
+_DOTTED_END = re.compile(r"\d\d?\.\d\d")
 _OFFSET = re.compile(r"(?:0\d|1[0-2]):?[03]0")
 
 
@@ -73,6 +75,8 @@ def split_stamp(text: str) -> tuple[str, TimeOfDay | None]:
         text = f"{text[:8]} {compact[4]}:{compact[5]}:{compact[6] or '00'}{compact[7] or ''}"
     if whole_hour := _WHOLE_HOUR.fullmatch(text):
         text = f"{whole_hour[1]} {whole_hour[2]}:00"
+    if (dotted := _DOTTED_CLOCK.fullmatch(text)) and read_day(dotted[1]):
+        text = f"{dotted[1]} {dotted[2].replace('.', ':', 2)}"
     found = _CLOCK.search(text)
     clock = _clock(found) if found else None
     return (text[: found.start()].rstrip(" -,"), clock) if found and clock else (text, None)
@@ -123,6 +127,8 @@ def split_period(text: str) -> tuple[str, str]:
         start, end = text[: joint.start()], text[joint.end() :]
         # In "2025-04-03 00:00-05:00" the tail is an offset from UTC.
         is_offset = joint[0] == "-" and split_stamp(start)[0] and _OFFSET.fullmatch(end)
+        if _DOTTED_END.fullmatch(end) and _DOTTED_CLOCK.fullmatch(start):
+            end = end.replace(".", ":")
         if not is_offset and is_stamp(start) and is_stamp(end):
             return start, end
     return text, ""

@@ -9,7 +9,7 @@ from gridseer.arrays import BoolArray, IntArray
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.timeline.clock import Clock, wall_seconds
 from gridseer.timeline.periods import Period
-from gridseer.timeline.steps import Step
+from gridseer.timeline.steps import Step, grid_phase, snap
 from gridseer.timeline.units import DAY_SECONDS, FIRST_YEAR, HOUR_SECONDS, LAST_YEAR
 
 MAX_STEPS = 1_100_000  # two years of minutes, or thirty of quarter-hours
@@ -57,14 +57,29 @@ def check_years(seconds: IntArray) -> None:
 
 def axis_through(instants: IntArray, step: Step, clock: Clock, period: Period | None, closed: bool) -> Axis:
     """Lay the grid that the stamps keep to, from the first to the last and across the period."""
-    wall = instants + clock.offsets(instants)
-    # Hours and less follow elapsed time. Longer steps follow the wall clock, unless the stamps say otherwise.
-    on_wall = step.seconds > HOUR_SECONDS and (
-        _phases(wall, step) < _phases(instants, step) + (step.seconds >= DAY_SECONDS) or bool(step.months)
-    )
-    anchor = step.anchor(wall if on_wall else instants)
+    anchor, on_wall = _anchor_of(instants, step, clock)
     first, last = int(instants.min()) - step.tolerance_seconds, int(instants.max()) + step.tolerance_seconds
     return _lay(clock, step, anchor, on_wall, *_across(first, last, clock, period, closed))
+
+
+def axis_over(
+    start: int, end: int, like: IntArray | None, step: Step, clock: Clock, period: Period | None, closed: bool = False
+) -> Axis:
+    """Lay the steps that cover `start` to `end`: on the grid of the stamps `like`, or else on that of the calendar."""
+    anchor, on_wall = _calendar_anchor(start, step, clock) if like is None else _anchor_of(like, step, clock)
+    edges = _lay(clock, step, anchor, on_wall, start - 2 * step.seconds, end + 2 * step.seconds).edges
+    first = edges[np.searchsorted(edges, start, "right") - 1]
+    last = edges[np.searchsorted(edges, end) - (not closed)]
+    return _lay(clock, step, anchor, on_wall, *_across(int(first), int(last), clock, period, closed))
+
+
+def keep_to_step(instants: IntArray, seconds: int, clock: Clock, tolerance_seconds: int | None = None) -> BoolArray:
+    """Return which stamps are on the grid that most keep to, within a fifth of a step or a lesser tolerance."""
+    if seconds <= HOUR_SECONDS:
+        return np.asarray(snap(instants, seconds) % seconds == grid_phase(instants, seconds))
+    axis = axis_through(instants, Step(seconds), clock, None, closed=True)
+    index, on_grid = axis.locate(instants)
+    return np.asarray(on_grid & (np.abs(axis.edges[index] - instants) <= (tolerance_seconds or seconds)))
 
 
 def axis_from(start: datetime, step: Step, count: int, clock: Clock, period: Period | None, closed: bool) -> Axis:
@@ -79,6 +94,23 @@ def axis_from(start: datetime, step: Step, count: int, clock: Clock, period: Per
         )
     last = int((clock.passes(end)[1] if on_wall else end)[0])
     return _lay(clock, step, anchor, on_wall, *_across(first, last, clock, period, closed))
+
+
+def _anchor_of(instants: IntArray, step: Step, clock: Clock) -> tuple[int, bool]:
+    """Hours and less follow elapsed time. Longer steps follow the wall clock, unless the stamps say otherwise."""
+    if step.seconds <= HOUR_SECONDS:
+        return step.anchor(instants), False
+    wall = instants + clock.offsets(instants)
+    on_wall = _phases(wall, step) < _phases(instants, step) + (step.seconds >= DAY_SECONDS) or bool(step.months)
+    return step.anchor(wall if on_wall else instants), on_wall
+
+
+def _calendar_anchor(instant: int, step: Step, clock: Clock) -> tuple[int, bool]:
+    """The midnight before an instant; for months, the one that starts its year."""
+    offset = int(clock.offsets(np.array([instant]))[0])
+    day = np.datetime64(instant + offset, "s").astype("datetime64[Y]" if step.months else "datetime64[D]")
+    midnight = int(day.astype("datetime64[s]").astype(np.int64))
+    return (midnight, True) if step.seconds > HOUR_SECONDS else (midnight - offset, False)
 
 
 def _phases(times: IntArray, step: Step) -> int:
@@ -106,7 +138,7 @@ def _check_length(count: int, step: Step) -> None:
     if count > MAX_STEPS:
         raise TooLarge(
             f"The readings and `period` span {count:,} steps of {step.iso}, and the limit for one meter is "
-            f"{MAX_STEPS:,}. Look for a mistyped date, or send a shorter stretch.",
+            f"{MAX_STEPS:,}. Look for a mistyped date, send a shorter stretch, or give a longer `step`.",
             "grid_too_long",
-            fields=["period"],
+            fields=["period", "step"],
         )

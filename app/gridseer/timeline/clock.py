@@ -10,7 +10,8 @@ import pandas as pd
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.readings import Readings
-from gridseer.timeline.units import DAY_SECONDS
+from gridseer.timeline.steps import after_spans
+from gridseer.timeline.units import DAY_SECONDS, MONTH_SECONDS
 
 EPOCH = datetime(1970, 1, 1)
 PASSES = 2  # of the hour that is repeated when clocks go back
@@ -60,6 +61,13 @@ class Clock:
     def day_seconds(self, days: IntArray) -> IntArray:
         """Return the length of each day, counted from 1970. A day has 23 or 25 hours when the clocks change."""
         return self.passes((days + 1) * DAY_SECONDS)[0] - self.passes(days * DAY_SECONDS)[0]
+
+    def after(self, instants: IntArray, spans: IntArray) -> IntArray:
+        """Return the instants at which spans end. Whole days and months follow the wall clock."""
+        ends = instants + spans
+        at = np.flatnonzero((spans % DAY_SECONDS == 0) | (spans % MONTH_SECONDS == 0))
+        ends[at] = self.passes(after_spans(instants[at] + self.offsets(instants[at]), spans[at]))[0]
+        return ends
 
     def instant(self, moment: datetime) -> int:
         wall, offset = wall_seconds(moment), moment.utcoffset()

@@ -1,27 +1,20 @@
-"""When intervals start, from stamps that end them or that number them through the day."""
+"""When intervals start, and how long they last, from stamps that end them, bound them or number them."""
 
 import numpy as np
 import pandas as pd
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.timeline.axis import keep_to_step
 from gridseer.timeline.clock import Clock
 from gridseer.timeline.clock_changes import needs_timezone
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS, MONTH_SECONDS
+from gridseer.timeline.spans import spans_until_next
+from gridseer.timeline.steps import LONGEST_STEP_SECONDS, after_spans, infer_step_seconds
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
 
-# A period keeps to a step if its start and its length are within these shares of that step.
-START_SLACK, LENGTH_SLACK = 1 / 6, 1 / 3
-SHORTEST_MONTH_SECONDS = 28 * DAY_SECONDS
+# Ends written as 00:14:59, or with a stray second, are this near to a whole minute. 00:14 is a minute short of five.
+STRAY_SECONDS, ROUND_SECONDS = 2, 5 * MINUTE_SECONDS
+FEW_STAMPS = 13
 _BLANK, _ZERO, _ENERGY = range(3)
-
-
-def keep_to_a_step(starts: IntArray, lengths: IntArray) -> bool:
-    """Whether periods of many days start within a sixth of a step of a regular grid, and each lasts one step."""
-    usual = float(np.median(lengths))
-    for step in (usual, max(round(usual / MONTH_SECONDS), 1) * MONTH_SECONDS):
-        phases = ((starts - starts.min()) / step + 0.5) % 1
-        if np.abs(phases - np.median(phases)).max() < START_SLACK and np.abs(lengths / step - 1).max() < LENGTH_SLACK:
-            return True
-    return False
 
 
 def with_late_midnights(days: IntArray, clocks: IntArray) -> IntArray:
@@ -38,26 +31,87 @@ def with_late_midnights(days: IntArray, clocks: IntArray) -> IntArray:
     return (days + late) * DAY_SECONDS + clocks
 
 
-def starts_from_ends(ends: IntArray, step: int, timezone: str | None) -> IntArray:
-    """The start of each interval, on the same clock. `timezone` is given where that clock changes."""
-    if step >= SHORTEST_MONTH_SECONDS:
-        months = (ends - 1).astype("datetime64[s]").astype("datetime64[M]")
-        return months.astype("datetime64[s]").astype(np.int64)
-    for short in (1, MINUTE_SECONDS):  # an interval may be said to end at 00:14:59 or 00:14
+def run_like_ends(seconds: IntArray) -> bool:
+    """Whether sorted stamps start one step past midnight, and stop at midnight or in the middle of a later day."""
+    step = infer_step_seconds(seconds)
+    if not 0 < step < DAY_SECONDS:
+        return False
+    seconds = whole_ends(seconds, step)
+    # The step may change along the way.
+    first_step, last_step = infer_step_seconds(seconds[:FEW_STAMPS]), infer_step_seconds(seconds[-FEW_STAMPS:])
+    first, last = seconds[0] % DAY_SECONDS, seconds[-1] % DAY_SECONDS
+    stops_like_starts = (
+        DAY_SECONDS - last in (step, last_step) or seconds[0] // DAY_SECONDS == seconds[-1] // DAY_SECONDS
+    )
+    return bool(first in (step, first_step) and not stops_like_starts)
+
+
+def whole_ends(ends: IntArray, step: int) -> IntArray:
+    """An interval may be said to end at 00:14:59 or 00:14."""
+    for short in (1, MINUTE_SECONDS):
         if step > MINUTE_SECONDS and ((ends + short) % step == 0).all():
-            ends = ends + short
-    starts = ends - step
-    if timezone and step <= HOUR_SECONDS:
+            return ends + short
+    return ends
+
+
+def starts_from_ends(ends: IntArray, spans: IntArray, clock: Clock) -> IntArray:
+    """The start of each interval, on the same clock."""
+    starts = ends - spans
+    if clock.zone:
         # The interval that ends as the clocks change may be stamped on the new clock, but it began on the old one.
         newest_first = np.sign(np.diff(ends)).sum() < 0
         repeated = pd.Series(ends).duplicated("last" if newest_first else "first").to_numpy()
         after_hole = ~np.isin(starts, ends)
-        at = np.flatnonzero((repeated | after_hole) & (ends % (HOUR_SECONDS // 2) == 0))
-        at_start, at_end = Clock(timezone).moves(starts[at]), Clock(timezone).moves(ends[at])
+        at = np.flatnonzero((repeated | after_hole) & (ends % (HOUR_SECONDS // 2) == 0) & (spans <= HOUR_SECONDS))
+        at_start, at_end = clock.moves(starts[at]), clock.moves(ends[at])
         went_forward = (at_start < 0) & (at_end >= 0)
         went_back = repeated[at] & (at_start == 0) & (at_end > 0)
         starts[at] += np.where(went_forward | went_back, at_start + at_end, 0)
     return starts
+
+
+def elapsed_periods(starts: IntArray, ends: IntArray, clock: Clock) -> tuple[IntArray, IntArray]:
+    """The starts and lengths of periods that are given on the wall clock. A length that makes no sense is 0."""
+    lengths = ends - starts
+    stray = (lengths + STRAY_SECONDS) % MINUTE_SECONDS - STRAY_SECONDS
+    lengths -= np.where(stray <= STRAY_SECONDS, stray, 0)
+    is_minute_short = (lengths + MINUTE_SECONDS) % ROUND_SECONDS == 0
+    if 2 * is_minute_short.sum() > len(lengths):
+        lengths[is_minute_short] += MINUTE_SECONDS
+    # An end with no date of its own may lie past midnight.
+    lengths[(lengths < -HOUR_SECONDS) | ((lengths == 0) & (starts % DAY_SECONDS == 0))] += DAY_SECONDS
+    odd = np.flatnonzero((lengths != np.median(lengths)) & (lengths < DAY_SECONDS - HOUR_SECONDS))
+    if clock.zone and odd.size:
+        starts, ends = starts.copy(), starts[odd] + lengths[odd]
+        choices = np.array([end - start for start in clock.passes(starts[odd])[:2] for end in clock.passes(ends)[:2]])
+        shortest = np.where(choices > 0, choices, LONGEST_STEP_SECONDS).min(axis=0)
+        # "02:00 to 01:15" starts on the old clock as it goes back.
+        moved = np.where((choices <= 0).all(axis=0) & (lengths[odd] <= 0), clock.moves(ends).clip(0), 0)
+        starts[odd] -= moved
+        lengths[odd] = np.where((choices > 0).any(axis=0), shortest, lengths[odd] + moved)
+    return starts, lengths.clip(0)
+
+
+def are_bill_dates(times: IntArray, named_so: bool) -> bool:
+    """Whether dates end periods of many days, as they do if they keep to no step."""
+    if np.ptp(times) <= DAY_SECONDS * len(times) or (step := infer_step_seconds(times)) <= DAY_SECONDS:
+        return False
+    return named_so or not keep_to_step(times, step, Clock(), HOUR_SECONDS).all()
+
+
+def bill_periods(
+    ends: IntArray, energies: FloatArray | None, stated: IntArray, step: int
+) -> tuple[IntArray, IntArray | None]:
+    """The starts of periods of many days, and their lengths unless each is one step."""
+    next_days = (ends // DAY_SECONDS + 1).astype("datetime64[D]")
+    if (next_days == next_days.astype("datetime64[M]")).all():  # a month's last day is part of it
+        ends = next_days.astype(np.int64) * DAY_SECONDS
+    if not stated.all() and keep_to_step(ends, step, Clock(), HOUR_SECONDS).all():
+        return after_spans(ends, np.full(len(ends), -step)), None
+    spans = (
+        np.where(stated > 0, stated, spans_until_next(-ends, energies)) if np.ptp(ends) else np.maximum(stated, step)
+    )
+    return after_spans(ends, -spans), spans
 
 
 def padding(days: IntArray, ends: IntArray, values: FloatArray, step: int, timezone: str | None) -> BoolArray:

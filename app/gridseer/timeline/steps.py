@@ -31,7 +31,12 @@ DRIFT_SHARE = 0.15
 REGULAR_SHARE, FEWEST_REGULAR = 0.8, 3
 # A stray stamp makes two short spacings in a row. A shorter step makes many in a row, or a good share of all.
 STEADY_REPEATS, LEAST_SHARE_OF_SPACINGS = 5, 0.1
+STEADY_SPACINGS = 12  # this many equal spacings are no accident
+TOLERANCE_PARTS = 5  # a stamp within a fifth of a step counts as on the grid
+LONGER_STEP_RATIO = 1.4
 SUB_MINUTE_SECONDS = 45
+# For readings at odd times: each step, and the longest usual spacing that it is taken for.
+LOG_STEPS = {60: 60, 300: 300, 900: 900, 1800: 1800, HOUR_SECONDS: 6 * HOUR_SECONDS}
 _DURATION = TypeAdapter(timedelta)
 
 
@@ -79,18 +84,13 @@ class Step:
     @property
     def tolerance_seconds(self) -> int:
         """How far from the grid a stamp may be and still count as on it."""
-        return self.seconds // 5
+        return self.seconds // TOLERANCE_PARTS
 
     def from_anchor(self, anchor: int, counts: IntArray) -> IntArray:
-        """Return the times so many steps from `anchor`. Months keep its day, or else stay on their last day."""
+        """Return the times so many steps from `anchor`."""
         if not self.months:
             return anchor + counts * self.seconds
-        month, day, is_last_day = _in_month(np.array([anchor]))
-        months = month + counts * self.months
-        last_days = (months + 1).astype("datetime64[D]") - 1
-        days = last_days if is_last_day[0] else np.minimum(months.astype("datetime64[D]") + day, last_days)
-        times: IntArray = days.astype(np.int64) * DAY_SECONDS + anchor % DAY_SECONDS
-        return times
+        return _months_later(np.array([anchor]), counts * self.months)
 
     def anchor(self, times: IntArray) -> int:
         """Return a time on the grid that the stamps keep to."""
@@ -98,14 +98,27 @@ class Step:
             _, day, is_last_day = _in_month(times)
             day[is_last_day] = 31
             return int(times[day == np.bincount(day).argmax()][0])
-        phases, counts = np.unique(times % self.seconds, return_counts=True)
-        if counts.max() * 2 > len(times) and self.seconds >= DAY_SECONDS:
-            return int(phases[counts.argmax()])
-        likeliest, half = phases[counts.argmax()], self.seconds // 2
-        phase = int(likeliest + np.median((times - likeliest + half) % self.seconds - half))
-        whole = int(np.gcd(self.seconds, 900))
-        rounded = (phase + whole // 2) // whole * whole
-        return rounded if abs(rounded - phase) <= min(self.tolerance_seconds, 60) else phase
+        return grid_phase(times, self.seconds)
+
+
+def grid_phase(times: IntArray, seconds: int) -> int:
+    """Return where, within a step of so many seconds, the stamps keep to."""
+    phases, counts = np.unique(times % seconds, return_counts=True)
+    if counts.max() * 2 > len(times) and seconds >= DAY_SECONDS:
+        return int(phases[counts.argmax()])
+    likeliest, half = phases[counts.argmax()], seconds // 2
+    phase = int(likeliest + np.median((times - likeliest + half) % seconds - half))
+    whole = int(np.gcd(seconds, 900))
+    rounded = (phase + whole // 2) // whole * whole
+    return (rounded if abs(rounded - phase) <= min(seconds // TOLERANCE_PARTS, MINUTE_SECONDS) else phase) % seconds
+
+
+def snap(times: IntArray, seconds: int) -> IntArray:
+    """Move the stamps that are nearly on their grid onto it. Steps of over an hour are left to the wall clock."""
+    if seconds > HOUR_SECONDS:
+        return times
+    shifts = (times - grid_phase(times, seconds) + seconds // 2) % seconds - seconds // 2
+    return np.where(np.abs(shifts) <= seconds // TOLERANCE_PARTS, times - shifts, times)
 
 
 def infer_step_seconds(times: IntArray) -> int:
@@ -128,6 +141,52 @@ def infer_step_seconds(times: IntArray) -> int:
     frequent = lengths[counts >= min(len(spacings) / 4, max(STEADY_REPEATS, LEAST_SHARE_OF_SPACINGS * len(spacings)))]
     kept = np.r_[commonest, steady, frequent]
     return int(kept[commonest % kept == 0].min())
+
+
+def shortest_step_seconds(times: IntArray, asked: int | None = None) -> int:
+    """Return the readings' own step: the one `asked` for if it can be, and the shortest that was kept steadily."""
+    spacings = np.diff(np.unique(times))
+    if len(spacings) >= STEADY_SPACINGS and asked and spacings.min() > asked * LONGER_STEP_RATIO:
+        asked = None  # no reading has another one step after it
+    step = asked or infer_step_seconds(times)
+    if spacings.min(initial=step) >= step * (1 - DRIFT_SHARE):
+        return step
+    minutes = (spacings + MINUTE_SECONDS // 2) // MINUTE_SECONDS
+    repeats = Runs.of(minutes[1:] == minutes[:-1])
+    steady = minutes[repeats.starts[repeats.lengths >= STEADY_SPACINGS]] * MINUTE_SECONDS
+    kept = steady[np.isin(steady, USUAL_STEPS)].tolist()
+    if np.median(spacings) < step * (1 - DRIFT_SHARE):
+        kept.append(infer_step_seconds(times))
+    return int(min([step, *kept]))
+
+
+def stated_step_seconds(spans: IntArray) -> int:
+    """Return the shortest length that several readings have. One odd interval, as at a meter exchange, is no step."""
+    lengths, counts = np.unique(spans, return_counts=True)
+    return int(lengths[counts >= min(FEWEST_REGULAR, counts.max())][0])
+
+
+def log_step_seconds(times: IntArray) -> int:
+    """Return a round step for readings at odd times."""
+    spacings = np.diff(np.unique(times))
+    spacing = np.median(spacings) if spacings.size else 0
+    return next((step for step, longest in LOG_STEPS.items() if spacing <= longest), DAY_SECONDS)
+
+
+def after_spans(wall: IntArray, spans: IntArray) -> IntArray:
+    """Return the times on the wall clock at which spans end. A span of whole mean months follows the calendar."""
+    ends = wall + spans
+    at = np.flatnonzero(spans % MONTH_SECONDS == 0)
+    ends[at] = _months_later(wall[at], spans[at] // MONTH_SECONDS)
+    return ends
+
+
+def _months_later(times: IntArray, counts: IntArray) -> IntArray:
+    """Months keep their day, or else stay on their last day."""
+    month, day, is_last_day = _in_month(times)
+    last_days = (month + counts + 1).astype("datetime64[D]") - 1
+    days = np.where(is_last_day, last_days, np.minimum((month + counts).astype("datetime64[D]") + day, last_days))
+    return np.asarray(days.astype(np.int64) * DAY_SECONDS + times % DAY_SECONDS)
 
 
 def _in_month(times: IntArray) -> tuple[TimeArray, IntArray, BoolArray]:

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
+from gridseer.gaps.grid import grid_from_stamps
+from gridseer.gaps.options import MeterOptions
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.read import read_meters
 from tests.tables.files import as_file
@@ -30,6 +32,22 @@ def day_rows(form, per_day=24, separator=","):
 
 def read(content, kind="interval", timezone=None, **options):
     return read_meters(as_file(content), MeterFileOptions(**options), kind, timezone)
+
+
+def gridded(content, kind="interval", timezone=None, **options):
+    """Each channel on its grid, before any gap is filled."""
+    meter_options = MeterOptions(kind=kind, timezone=timezone)
+    return [grid_from_stamps(one, meter_options) for one in read(content, kind, timezone, **options).readings]
+
+
+def assert_grid(grid, times=TIMES, values=VALUES):
+    wall = grid.axis.instants + grid.axis.clock.offsets(grid.axis.instants)
+    assert_array_equal(wall.astype("datetime64[s]"), np.array(times, "datetime64[s]"))
+    assert_allclose(grid.values, values, atol=1e-9)
+
+
+def codes(findings):
+    return [finding["code"] for finding in findings]
 
 
 def assert_readings(readings, times=TIMES, values=VALUES):

@@ -13,24 +13,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridseer.arrays import IntArray
-from gridseer.columns.cells import DecimalMark
-from gridseer.errors import TooLarge
+from gridseer.columns.cells import DecimalMark, identifier_key, shown
+from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
-from gridseer.readings import Kind
+from gridseer.readings import MAX_NAME_LENGTH, Kind
 
-NO_END = -1
-NO_OFFSET = -(2**15)
+ABSENT = -(2**15)  # in a field that the source leaves open
+ALL_CHANNELS = -1
 RECORD = np.dtype(
     [
         ("meter", "i4"),
+        ("spelling", "u1"),  # of the meter's name
         ("channel", "i4"),
         ("day", "i4"),
         ("clock", "i4"),  # seconds since midnight
         ("end_day", "i4"),
         ("end_clock", "i4"),
         ("offset_minutes", "i2"),
-        ("span_seconds", "i4"),  # 0 where the source states no length
-        ("updated", "u4"),  # seconds since 1970 in UTC, or 0
+        ("span", "f4"),  # a stated length or 0: seconds, unless a portal gives a bare number
+        ("updated_day", "i4"),
+        ("updated_clock", "i4"),
         ("quality", "u1"),
         ("final", "?"),
         ("power_cut", "?"),
@@ -40,6 +42,7 @@ RECORD = np.dtype(
 )
 MAX_METERS = 200_000
 MAX_CHANNELS = 50_000
+MAX_SPELLINGS = 250
 MAX_DAYS = 200_000
 MAX_METER_READINGS = 2_000_000
 
@@ -50,9 +53,9 @@ Key = TypeVar("Key", bound=Hashable)
 class Channel(NamedTuple):
     name: str
     unit: str
-    block: int = 0  # counts the headers above it
+    block: tuple[int, int] = (0, 0)  # counts the tables to its left, and the headers above it
     from_rows: bool = False  # named by a cell of each row, where a tariff can be part of the name
-    kind: Kind | None = None  # where a standard states it
+    kind: Kind | None = None  # where a standard states it, or it is a dial beside intervals
 
 
 class Codes(Generic[Key]):
@@ -72,22 +75,65 @@ class Codes(Generic[Key]):
         return code
 
 
+class MeterCodes:
+    """Gives a meter's name its code and the number of its spelling. Spellings differ only in case or width."""
+
+    def __init__(self) -> None:
+        self.spellings: list[list[str]] = []
+        self._codes = Codes[str]("meters", MAX_METERS)
+        self._known: dict[str, tuple[int, int]] = {}
+
+    def __call__(self, name: str) -> tuple[int, int]:
+        if name not in self._known:
+            code = self._codes(identifier_key(short_name(name, "meter")))
+            if code == len(self.spellings):
+                self.spellings.append([])
+            if len(self.spellings[code]) == MAX_SPELLINGS:
+                raise TooLarge(
+                    f"Meter {shown(name)} is written in over {MAX_SPELLINGS} ways. Use one.", "too_many_meters"
+                )
+            self._known[name] = code, len(self.spellings[code])
+            self.spellings[code].append(name)
+        return self._known[name]
+
+
+def short_name(name: str, what: str) -> str:
+    """A name is repeated in every row of the result."""
+    if len(name) > MAX_NAME_LENGTH:
+        raise InvalidInput(
+            f"The {what} {shown(name)} has {len(name):,} characters, and the limit is {MAX_NAME_LENGTH}. Shorten it, "
+            "or check which column was taken for it.",
+            "name_too_long",
+        )
+    return name
+
+
 @dataclass
 class Codebook:
     """What the codes in a file's records stand for, and what else was learnt while reading it."""
 
-    meters: Codes[str] = field(default_factory=lambda: Codes("meters", MAX_METERS))
+    meters: MeterCodes = field(default_factory=MeterCodes)
     channels: Codes[Channel] = field(default_factory=lambda: Codes("channels", MAX_CHANNELS))
     days: Codes[str] = field(default_factory=lambda: Codes("days", MAX_DAYS))
     day_places: dict[int, str] = field(default_factory=dict)  # where each day first stands, for messages
+    update_days: Codes[str] = field(default_factory=lambda: Codes("days", MAX_DAYS))
+    updates_are_utc: bool = False
     decimal: DecimalMark = "."
     numbered_step_seconds: int | None = None
     stamps_end: bool | None = None  # None where the header doesn't say
+    has_hour_24: bool = False
+    dates_are_bills: bool = False  # by their column's name
     findings: list[Finding] = field(default_factory=list)
     is_standard: bool = False
+    groups: dict[int, str] = field(default_factory=dict)  # by the code of a meter
     # By the codes of a meter and a channel.
     multipliers: dict[tuple[int, int], float] = field(default_factory=dict)
     channel_findings: dict[tuple[int, int], list[Finding]] = field(default_factory=dict)
+
+    def channel(self, channel: Channel) -> int:
+        short_name(channel.name, "channel")
+        short_name(channel.unit, "unit")
+        return self.channels(channel)
 
 
 class RecordStore:

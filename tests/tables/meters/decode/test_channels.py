@@ -5,7 +5,7 @@ import pytest
 from gridseer.errors import InvalidInput
 from gridseer.readings import Quality
 from tests.tables.files import lines
-from tests.tables.meters.exports import HOUR, TIMES, VALUES, assert_readings, read, rows
+from tests.tables.meters.exports import HOUR, TIMES, VALUES, assert_grid, assert_readings, gridded, read, rows
 
 BY_DAY = (TIMES.hour >= 7) & (TIMES.hour < 22)
 
@@ -82,9 +82,9 @@ def test_a_total_that_spans_the_series_is_dropped_and_a_catch_up_is_spread():
     days = pd.date_range(TIMES[0], periods=20)
     body = rows("{t};{e};{c};", days, [2.5] * 20, 24 * HOUR)
     body[5:7] = [f"{days[5]};{days[7]};5,0;"]
-    (readings,) = read(lines("Vanaf;Tot;Verbruik;", body, f"{days[0]};{days[-1] + 24 * HOUR};1.050,00;")).readings
-    assert_readings(readings, days, [2.5] * 20)
-    assert np.flatnonzero(readings.quality).tolist() == [5, 6]
+    (grid,) = gridded(lines("Vanaf;Tot;Verbruik;", body, f"{days[0]};{days[-1] + 24 * HOUR};1.050,00;"))
+    assert_grid(grid, days, [2.5] * 20)
+    assert np.flatnonzero(grid.spread).tolist() == [5, 6]
 
 
 def test_series_that_nothing_tells_apart_are_refused():

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridseer.errors import InvalidInput, TooLarge
-from gridseer.tables.meters.options import MeterFileOptions
-from gridseer.tables.meters.read import Limits, stream_meters
-from tests.tables.files import as_file, lines
-from tests.tables.meters.exports import assert_readings, read
+from gridseer.errors import InvalidInput
+from gridseer.gaps.grid import likely_steps
+from gridseer.gaps.options import MeterOptions
+from tests.tables.files import lines
+from tests.tables.meters.exports import assert_grid, assert_readings, gridded, read
 
 ZONE = "Europe/Lisbon"
 CHANGES = ["2024-03-31", "2024-10-27"]
@@ -109,22 +109,25 @@ def bills(edges, names_last_day):
 
 @pytest.mark.parametrize("names_last_day", [0, 1])
 @pytest.mark.parametrize(
-    "lengths", [[30, 31, 42, 20, 31, 30], [31, 28, 61, 31, 30, 31], [30] * 3 + [35] * 3 + [29] * 4]
+    "lengths", [[30, 31, 42, 20, 31, 30], [31, 28, 64, 31, 30, 31], [30] * 3 + [35] * 3 + [29] * 4]
 )
 def test_uneven_billing_periods_are_spread_over_their_days(lengths, names_last_day):
     edges = pd.Timestamp("2025-01-01") + pd.to_timedelta(np.cumsum([0, *lengths]), "D")
     days = pd.date_range(edges[0], edges[-1], inclusive="left")
-    assert_readings(*read(bills(edges, names_last_day)).readings, days, np.full(len(days), 10))
+    assert_grid(*gridded(bills(edges, names_last_day)), days, np.full(len(days), 10))
 
 
 @pytest.mark.parametrize("step", ["MS", "QS", "7D", "30D"])
 def test_even_billing_periods_stay_as_they_are(step):
     edges = pd.date_range("2020-01-01", periods=25, freq=step)
-    assert_readings(*read(bills(edges, 1)).readings, edges[:-1], 10 * (edges[1:] - edges[:-1]).days)
+    assert_grid(*gridded(bills(edges, 1)), edges[:-1], 10 * (edges[1:] - edges[:-1]).days)
 
 
 def test_the_days_of_spread_periods_count_towards_the_limit():
-    file = as_file(bills(pd.to_datetime(["2025-01-01", "2025-02-01", "2025-04-01", "2025-05-01"]), 1))
-    opened = stream_meters(file, MeterFileOptions(), "interval", None, Limits(readings=100))
-    with opened as (meters, _), pytest.raises(TooLarge, match="more than 100 readings"):
-        list(meters)
+    (readings,) = read(bills(pd.to_datetime(["2025-01-01", "2025-02-03", "2025-04-01", "2025-05-01"]), 1)).readings
+    assert likely_steps(readings, MeterOptions(kind="interval"), None) == 120
+
+
+def test_a_bill_for_two_whole_months_is_shared_between_them():
+    months = pd.date_range("2025-01-01", periods=8, freq="MS")
+    assert_grid(*gridded(bills(months.delete(3), 1)), months[:-1], 10 * (months[1:] - months[:-1]).days)

@@ -1,8 +1,10 @@
-"""Sort one meter's records into series: blocks under repeated headers, and tariffs that take turns."""
+"""Sort one meter's records into series: blocks under repeated headers, tariffs that take turns, and totals."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -10,24 +12,31 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import shown
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
-from gridseer.readings import Quality, Readings
+from gridseer.readings import Readings
 from gridseer.tables.meters.detect import words
-from gridseer.tables.meters.records import Channel
+from gridseer.tables.meters.records import Channel, Records
+from gridseer.timeline.steps import after_spans, infer_step_seconds
+from gridseer.timeline.units import DAY_SECONDS
 
 Series = dict[tuple[str, str], IntArray]  # the positions of the records of each name and unit
 
 _MAX_LANES = 100
-_MAX_CHANNELS_TAKING_TURNS = 12
+_MAX_CHANNELS_COMPARED = 12
+_FEWEST_TURNS = 2
+_TOTALS_TOLERANCE, _LEAST_AGREEING = 0.005, 0.25
+_BLOCK_NUMBER = re.compile(r" ?block \d+$")
 
 
 def group_series(
     codes: IntArray, channels: Sequence[Channel], seconds: IntArray, values: FloatArray, merge_tariffs: bool
 ) -> tuple[Series, list[Finding]]:
+    if (codes == codes[0]).all():
+        return {(channels[codes[0]].name, channels[codes[0]].unit): np.arange(len(codes))}, []
     order = np.argsort(codes, kind="stable")
     own_codes, firsts = np.unique(codes[order], return_index=True)
     own = [channels[code] for code in own_codes]
     units = {channel.name: channel.unit for channel in reversed(own) if channel.unit}
-    blocks: dict[tuple[str, str], dict[int, list[IntArray]]] = {}
+    blocks: dict[tuple[str, str], dict[tuple[int, int], list[IntArray]]] = {}
     for channel, positions in zip(own, np.split(order, firsts[1:]), strict=True):
         # A row without a reading often has no unit either.
         key = channel.name, channel.unit or units.get(channel.name, "")
@@ -57,7 +66,8 @@ def _lanes(blocks: list[IntArray], seconds: IntArray, values: FloatArray) -> lis
         own = dict(zip(seconds[block].tolist(), np.nan_to_num(values[block]).tolist(), strict=True))
         for lane, earlier in lanes:
             shared = [second for second in own if second in earlier]
-            if 2 * len(shared) <= len(own) or (any(own.values()) and all(own[at] == earlier[at] for at in shared)):
+            is_resent = any(own.values()) and all(own[at] == earlier[at] for at in shared)
+            if is_resent or 2 * len(shared) <= min(len(own), len(earlier)):
                 lane.append(block)
                 earlier.update(own)
                 break
@@ -90,41 +100,72 @@ def _merge_tariffs(series: Series, seconds: IntArray) -> list[Finding]:
     return findings
 
 
-def zero_while_others_count(channels: list[Readings]) -> list[Readings]:
-    """Where channels take turns, as tariffs in separate columns do, one's silence in another's turn is no gap."""
-    if not 1 < len(channels) <= _MAX_CHANNELS_TAKING_TURNS:
-        return channels
-    counted = [np.unique(channel.timestamps[~np.isnan(channel.values)]) for channel in channels]
-    result = []
-    for channel, own in zip(channels, counted, strict=True):
-        partners = [other for other, times in zip(channels, counted, strict=True) if _take_turns(own, times)]
-        for partner in partners:
-            channel = _with_zeros(channel, partner)
-        result.append(channel)
-    return result
+def with_zeros_in_turns(
+    key: tuple[str, str], series: Series, records: Records, seconds: IntArray, values: FloatArray
+) -> tuple[Records, list[Finding]]:
+    """One series' records. Where channels take turns, as tariffs in columns do, silence in another's turn is zero."""
+    own = series[key]
+    findings: list[Finding] = []
+    if not 1 < len(series) <= _MAX_CHANNELS_COMPARED:
+        return records[own], findings
+    counted = {other: at[~np.isnan(values[at])] for other, at in series.items()}
+    zeros = own[:0]
+    for other, at in counted.items():
+        if other != key and _take_turns(seconds[counted[key]], seconds[at]):
+            turn = at[~np.isin(seconds[at], seconds[zeros])]
+            zeros = np.r_[zeros, turn]
+            message = f"{len(turn):,} intervals in which {shown(other[0])} counts instead were read as zero."
+            findings.append(Finding(code="other_tariff_applies", message=message))
+    if not zeros.size:
+        return records[own], findings
+    positions = np.sort(np.r_[own[~np.isin(seconds[own], seconds[zeros])], zeros])
+    joined, is_zero = records[positions], np.isin(positions, zeros)
+    for name in ("with_point", "with_comma", "quality"):
+        joined[name][is_zero] = 0
+    return joined, findings
 
 
-def _take_turns(one: np.ndarray, other: np.ndarray) -> bool:
-    if one is other or np.isin(one, other, assume_unique=True).any():
+def _take_turns(one: IntArray, other: IntArray) -> bool:
+    if not len(one) or not len(other) or one[0] == other[0] or np.isin(one, other).any():
         return False
     whose = np.argsort(np.concatenate([one, other])) < len(one)
-    return int(np.diff(whose).sum()) >= 2
+    return int(np.diff(whose).sum()) >= _FEWEST_TURNS
 
 
-def _with_zeros(channel: Readings, partner: Readings) -> Readings:
-    counted = channel.timestamps[~np.isnan(channel.values)]
-    turn = ~np.isnan(partner.values) & ~np.isin(partner.timestamps, counted)
-    kept = ~np.isin(channel.timestamps, partner.timestamps[turn])
+def with_totals_joined(channels: list[Readings]) -> list[Readings]:
+    """A channel that holds another's totals, such as a table of days beside one of quarter-hours, is part of it."""
+    if not 1 < len(channels) <= _MAX_CHANNELS_COMPARED:
+        return channels
+    for totals, parts in permutations(channels, 2):
+        if joined := _joined(totals, parts):
+            return with_totals_joined([joined if one is parts else one for one in channels if one is not totals])
+    return channels
 
-    def joined(own: np.ndarray | None, added: np.ndarray | None) -> np.ndarray | None:
-        return None if own is None or added is None else np.concatenate([own[kept], added[turn]])
 
-    message = f"{turn.sum():,} intervals in which {shown(partner.channel)} counts instead were read as zero."
+def _joined(totals: Readings, parts: Readings) -> Readings | None:
+    if totals.unit != parts.unit or 2 * len(totals.values) > len(parts.values) + 1:
+        return None
+    step, part_step = infer_step_seconds(totals.moments()), infer_step_seconds(parts.moments())
+    spans = np.full(len(totals.values), step or DAY_SECONDS) if totals.span_seconds is None else totals.span_seconds
+    if spans.min() <= part_step or (totals.utc_offset_seconds is None) != (parts.utc_offset_seconds is None):
+        return None
+    starts, order = totals.timestamps.astype(np.int64), np.argsort(parts.timestamps, kind="stable")
+    first, stop = np.searchsorted(parts.timestamps[order].astype(np.int64), [starts, after_spans(starts, spans)])
+    running = np.r_[0, np.nancumsum(parts.values[order])]
+    sums = running[stop] - running[first]
+    compared = (sums != 0) & ~np.isnan(totals.values)
+    # Parts with gaps fall short of their total, but none exceeds it.
+    shares = sums[compared] / np.where(totals.values == 0, np.finfo(np.float32).eps, totals.values)[compared]
+    agree = np.abs(shares - 1) <= _TOTALS_TOLERANCE
+    if not agree.any() or agree.mean() < _LEAST_AGREEING or np.median(shares) > 1 + _TOTALS_TOLERANCE:
+        return None
+    message = f"{shown(totals.channel)} only holds this channel's totals, so it is no channel of its own."
+    part_spans = np.zeros(len(parts.values), np.int64) if parts.span_seconds is None else parts.span_seconds
+    joined = replace(parts, span_seconds=part_spans).followed_by(replace(totals, span_seconds=spans))
+    name, block_name = (_BLOCK_NUMBER.sub("", one.channel) for one in (parts, totals))
+    findings = [f for f in (*totals.findings, *parts.findings) if f["code"] not in ("repeated_blocks", "longer_step")]
     return replace(
-        channel,
-        timestamps=np.concatenate([channel.timestamps[kept], partner.timestamps[turn]]),
-        values=np.concatenate([channel.values[kept], np.zeros(turn.sum())]),
-        utc_offset_seconds=joined(channel.utc_offset_seconds, partner.utc_offset_seconds),
-        quality=joined(channel.quality, np.full(len(turn), Quality.MEASURED, np.uint8)),
-        findings=[*channel.findings, Finding(code="other_tariff_applies", message=message)],
+        joined,
+        channel=name if name == block_name else parts.channel,
+        findings=[*findings, Finding(code="totals_joined", message=message)],
     )

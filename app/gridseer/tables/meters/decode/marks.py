@@ -42,7 +42,7 @@ _PHRASES = {
     ),
 }
 _PLAIN = Words(
-    "actual* measured metered real* reel* ok good normal *valid* final raw verified read provisional gemeten",
+    "actual* measured metered real* reel* ok good normal *valid* val final raw verified read provisional gemeten",
     "uitgelezen voorlopig gemessen wahrer_wert gultig mesure* misurat* effettiv* medid* malt avlest uppmatt mitattu",
     "正常 有效 实测 实抄 成功",
 )
@@ -50,9 +50,13 @@ _LETTERS = {
     "a": SourceMark.PLAIN,
     "r": SourceMark.PLAIN,
     "l1": SourceMark.PLAIN,
-    "0": SourceMark.PLAIN,
     "n": SourceMark.MISSING,
 } | dict.fromkeys(("e", "est", "s", "f", "sub", "l2", "l3"), SourceMark.ESTIMATED)
+_POWER_CUT = Words(
+    "outage* power_cut power_fail* power_loss power_down power_off blackout stromausfall spannungsausfall",
+    "stroomstoring stroomuitval coupure apagon 停电 掉电",
+)
+_FINAL = Words("f final definitief definitiv* endgultig")
 _YES = Words("y yes true 1 x j ja oui si sim 是")
 _NO = Words("n no false 0 nee nein non nao 否")
 
@@ -68,10 +72,20 @@ def mark_of(text: str, options: MeterFileOptions, column: str = "") -> SourceMar
             return SourceMark.ESTIMATED if _YES.are(text) else SourceMark.PLAIN
         if words.VALID_FLAG.within(column):
             return SourceMark.PLAIN if _YES.are(text) else SourceMark.SUSPECT
+    if says_power_cut(text):
+        return SourceMark.ESTIMATED if _PHRASES[SourceMark.ESTIMATED].within(text) else SourceMark.PLAIN
     for mark, phrases in _PHRASES.items():
         if phrases.within(text):
             return mark
     return SourceMark.PLAIN if _PLAIN.within(text) else _LETTERS.get(fold(text), SourceMark.UNKNOWN)
+
+
+def says_power_cut(text: str) -> bool:
+    return _POWER_CUT.within(text)
+
+
+def says_final(text: str) -> bool:
+    return _FINAL.within(text)
 
 
 def callers_mark(text: str, options: MeterFileOptions) -> SourceMark | None:
@@ -80,6 +94,7 @@ def callers_mark(text: str, options: MeterFileOptions) -> SourceMark | None:
         (SourceMark.MISSING, options.missing_marks),
         (SourceMark.SUSPECT, options.suspect_marks),
         (SourceMark.ESTIMATED, options.estimated_marks),
+        (SourceMark.PLAIN, options.measured_marks),
     ):
         if own and column_key(text) in map(column_key, own):
             return mark

@@ -1,7 +1,7 @@
 """Units of readings, and which `kind` of reading a column's name and unit allow."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from gridseer.columns.cells import shown, tidy
 from gridseer.errors import InvalidInput
@@ -33,13 +33,17 @@ def unit_in(text: str) -> str:
         # "Block W" and "VA hospital" are names, unless brackets or a word for power make them units.
         bare = not found[1] and not found[2].endswith("h") and text.strip() != found[0]
         if not bare or text[: found.start()].rstrip().endswith(("(", "[")) or _POWER_WORDS.within(text):
-            ten_thousand = text[: found.start()].rstrip().endswith("万")
-            return "万" * ten_thousand + _PREFIXES[found[1]] + _BASES[found[2]]
+            ten_thousands = "万" if text[: found.start()].rstrip().endswith("万") else ""
+            return ten_thousands + _PREFIXES[found[1]] + _BASES[found[2]]
     return ""
 
 
 def is_power(unit: str) -> bool:
     return unit.endswith(("W", "var", "VA"))
+
+
+def base_unit(unit: str) -> str:
+    return unit.lstrip("万kMG")
 
 
 def unit_allows(unit: str, kind: Kind | None) -> bool:
@@ -62,12 +66,13 @@ def without_power(channels: Sequence[tuple[str, str]], wanted: list[bool]) -> li
     return kept
 
 
-def of_kind(
-    channels: Sequence[tuple[str, str]],
-    kind: Kind | None,
-    by_name: bool = True,
-    climbs: Callable[[int], bool] | None = None,
-) -> list[bool]:
+def dials_among(names: Sequence[str]) -> list[bool]:
+    """Which names say "cumulative dial". "Reading" alone can be either; beside a column of usage it is the dial."""
+    beside_usage = any(words.USAGE.within(name) and not words.READING.within(name) for name in names)
+    return [words.REGISTER.within(name) or (beside_usage and words.READING.within(name)) for name in names]
+
+
+def of_kind(channels: Sequence[tuple[str, str]], kind: Kind | None, dials: Sequence[bool] | None = None) -> list[bool]:
     """Which of these names and units can be readings of this kind. If none can, the kind is refused."""
     allowed = [unit_allows(unit, kind) for _, unit in channels]
     if channels and not any(allowed):
@@ -78,13 +83,8 @@ def of_kind(
             "kind_contradicts_unit",
             fields=["kind"],
         )
-    if kind is None or not by_name:
+    if kind is None or dials is None:
         return allowed
-    # "Reading" alone can be either; beside a column of usage it is the dial.
-    beside_usage = any(words.USAGE.within(name) and not words.READING.within(name) for name, _ in channels)
-    dials = [words.REGISTER.within(name) or (beside_usage and words.READING.within(name)) for name, _ in channels]
-    if climbs and any(dials):  # a header may say "dial" for the first columns alone
-        dials = [dial or (not words.USAGE.within(channels[at][0]) and climbs(at)) for at, dial in enumerate(dials)]
     fitting = [fits and dial == (kind == "register") for fits, dial in zip(allowed, dials, strict=True)]
     if any(fitting) or not channels:
         return fitting

@@ -7,12 +7,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import column_key, is_missing, shown
 from gridseer.columns.numbers import read_numbers
 from gridseer.columns.rows import near_names
 from gridseer.errors import InvalidInput
 from gridseer.tables.header import Content, Header, content_of, text_of
+
+TEXTS_SAMPLED, FIRST_ROWS, SPREAD_ROWS = 40, 2000, 400
+MOST_LISTED = 12
+_LARGEST = 1e100  # keeps sums finite
 
 
 @dataclass(eq=False)
@@ -33,7 +37,7 @@ class Column:
         """Some of the filled cells, spread over the sample."""
         cells = self.cells.to_numpy()
         filled = cells[cells != ""]
-        spread = filled[np.linspace(0, len(filled) - 1, min(len(filled), 40)).astype(int)]
+        spread = filled[np.linspace(0, len(filled) - 1, min(len(filled), TEXTS_SAMPLED)).astype(int)]
         return [text_of(cell) for cell in spread if not is_missing(cell)]
 
     @cached_property
@@ -44,9 +48,39 @@ class Column:
     @cached_property
     def numbers(self) -> FloatArray:
         """The distinct numbers."""
-        numbers = read_numbers(self.cells.unique().tolist())
-        values = numbers.values(numbers.mark or ".")
+        values = self._read[1]
         return values[~np.isnan(values)]
+
+    @property
+    def first_values(self) -> FloatArray:
+        """The number in each of the first rows, or NaN."""
+        codes, values = self._read
+        return values[codes[:FIRST_ROWS]]
+
+    @property
+    def spread_values(self) -> FloatArray:
+        """The same for rows spread over the sample."""
+        codes, values = self._read
+        rows: IntArray = np.linspace(0, len(codes) - 1, min(len(codes), SPREAD_ROWS)).astype(int)
+        return values[codes[rows]]
+
+    @cached_property
+    def is_named_once(self) -> bool:
+        """Whether a name stands only in the first of its rows, or the only name is left out of some."""
+        is_filled = (self.cells != "").to_numpy()
+        if is_filled.all() or not is_filled[0]:
+            return False
+        return bool(2 * is_filled.sum() <= len(is_filled) or self.cells[is_filled].nunique() == 1)
+
+    @property
+    def label_cells(self) -> pd.Series:
+        return self.cells.where(self.cells != "").ffill() if self.is_named_once else self.cells
+
+    @cached_property
+    def _read(self) -> tuple[IntArray, FloatArray]:
+        codes, distinct = pd.factorize(self.cells.to_numpy())
+        numbers = read_numbers(distinct.tolist())
+        return codes, numbers.values(numbers.mark or ".").clip(-_LARGEST, _LARGEST)
 
 
 def columns_of(records: pd.DataFrame, header: Header) -> list[Column]:
@@ -55,6 +89,11 @@ def columns_of(records: pd.DataFrame, header: Header) -> list[Column]:
         for at, (name, written, note) in enumerate(zip(header.names, header.written, header.notes, strict=True))
     ]
     return [column for column in columns if column.written or column.content != Content.EMPTY]
+
+
+def listed(columns: list[Column]) -> str:
+    names = ", ".join(shown(column.name) for column in columns[:MOST_LISTED])
+    return f"{names} and {len(columns) - MOST_LISTED:,} more" if len(columns) > MOST_LISTED else names
 
 
 def named(columns: list[Column], name: str | None, field: str) -> Column | None:

@@ -49,7 +49,7 @@ METER = (
     Words(
         "nmi mpan* mprn ean ean_code cups pod prm pdl cpe esi_id icp ppe usage_point* service_point* metering_point*",
         "supply_point* zahlpunkt* messlokation* marktlokation* malepunkt* matpunkt* mittauspiste* anlaggnings*",
-        "lcl_id 计量点 测量点",
+        "lcl_id merilno_mesto gsrn* malepunkts* ean* 计量点 测量点",
     ),
     Words(
         "meter meter_n(?:o|r|umber|ummer|ame) meter_serial* meter_code serial* msn zahler zahlern* contador compteur",
@@ -71,7 +71,7 @@ NOT_CHANNEL = Words("meter_type device_type tariff_type rate_type day_type custo
 STATUS = Words(
     "*status* quality qualit* kwaliteit kvalitet laatu calidad estado stato statut etat flag* valid* note* remark*",
     "comment* event* opmerking* bemerkung* metodo_obtencion read_type reading_type estimat* geschat geschatzt",
-    "ersatzwert substitut* actual real 状态 质量 标志 标识 备注 估算",
+    "ersatzwert substitut* actual real messart 状态 质量 标志 标识 备注 估算",
 )
 ESTIMATE_FLAG = Words("estimat* geschat geschatzt ersatzwert substitut* 估算")
 VALID_FLAG = Words("valid validated actual real")
@@ -98,32 +98,53 @@ VALUE = Words(
     "value values waarde wert messwert valeur valor valore volume quantity amount wartosc", "maengde maara 值 数值"
 )
 ENERGY = Words(
-    "consum* consom* usage use *verbruik* *verbrauch* forbru* kulutus zuzycie energ* electric* stroom strom load",
+    "consum* consom* usage use used *verbruik* *verbrauch* forbru* kulutus zuzycie energ* electric* stroom strom load",
     "demand power *leistung *vermogen puissance poten* import* export* deliver* receiv* generat* produ* net afname",
     "injec* inyec* *levering bezug einspeis* lieferung erzeugung feed_in offtake prelev* immess* activ* ativa",
-    "pobor oddanie 使用量",
-    "reactiv* reading* read *stand index total totaal 电量 电能 功率 负荷 用电 有功 无功 示数 示值 读数",
+    "pobor oddanie spotreb* poraba fogyaszt* tuotanto charged discharged returned solar pv *bezug *einspeisung menge",
+    "terug* opwek* 使用量",
+    "reactiv* reading* read *stand index 电量 电能 功率 负荷 用电 有功 无功 示数 示值 读数",
 )
+TOTAL = Words("total totaal totale gesamt sum summe")
+BALANCE = Words("net netto neto saldo balance difference 净")
+OBIS = re.compile(r"(?<![\d.])[1-8]\.(?:[89]|29)\.\d(?![\d.])")
+FULL_OBIS = re.compile(r"\b\d-\d\d?:\d\d?\.\d\d?\.\d+")
 REGISTER = Words(
-    "*meterstand* stand *zahlerstand* *stellning malerstand matarstallning cumul* kumul* odometer lifetime",
-    "register_read* register_value index 示数 示值 表码 止码 底度 累计",
+    "*meterstand* stand *zahlerstand* *zaehlerstand* *stellning malerstand matarstallning cumul* kumul* odometer",
+    "lifetime register_read* register_value index 示数 示值 表码 止码 底度 累计",
 )
 READING = Words("reading* read register counter lectura leitura lettura releve 读数")
 USAGE = Words("consum* consom* usage *verbruik* *verbrauch* forbru* 用电量")
 # Not "power" or "load" alone, which people also write for energy.
 POWER = Words("active_power real_power *leistung *vermogen puissance potenza potencia 功率")
-MULTIPLIER = Words("multiplier ct_ratio meter_constant wandlerfaktor 倍率")
+MULTIPLIER = Words("multipl* ct_ratio meter_constant billing_constant *wandlerfaktor meterfactor 倍率")
 PRICE = Words(
     "cost costs price* kosten prijs preis* prix cout precio coste importe custo bedrag betrag",
-    "eur usd gbp 金额 电费 电价",
+    "eur usd gbp dkk sek nok chf pln czk cents? pence tax vat btw mwst hinta cena pris",
+    "charges 金额 电费 电价",
+)
+AGREED = Words("contract* agreed souscrit* contratad* vereinbart* 合同")
+# Not energy even under a title that states its unit.
+NEVER_ENERGY = Words(
+    "temp *temperat* humid* volt* *spannung* spanning tension hz frequen* pf power_factor leistungsfaktor cos",
+    "duration dauer co2 carbon emissions? 温度 湿度 电压 电流 功率因数 频率",
 )
 OTHER_QUANTITY = Words(
-    "temp temperat* humid* weather wind_speed volt* spann* tension current intensity amp amps hz frequen* pf",
-    "power_factor cos duration dauer length interval resolution multiplier factor ratio capacity post_code zip",
-    "year month days? week weekday day_of_week holiday count row unnamed version co2 percent*",
-    "lat latitude lon longitude",
-    "charges? 温度 湿度 电压 电流 功率因数 倍率 序号 容量 频率",
+    "weather wind_speed current intensity amp amps length interval resolution factor ratio capacity post_code zip",
+    "year month days week weekday day_of_week holiday count row unnamed version percent*",
+    "lat latitude lon longitude charge 序号 容量",
 )
+DURATION = Words(
+    "duration dauer duree duracion length *interval *intervall intervalo resolu* auflosung pas step granularity",
+    "periodicity frequency minutes days tage dagen jours dias 时长 间隔 天数",
+)
+UPDATED = Words("revis* updat* modif* 更新")
+BILL = Words("bill* invoice* statement read reading rechnung* abrechnung* ablese* factur* fattur* releve 抄表 账单")
+GROUP = Words(
+    "district* region* area group* territory branch division substation feeder* gebiet bezirk netzgebiet regio",
+    "distrito 台区 区域 地区 供电所 供电单位 线路",
+)
+NOT_GROUP = Words("tariff rate price type")
 TARIFF = Words(
     "day night peak off_peak on_peak mid_peak shoulder high low normal tariff rate t[1-4] f[1-3] p[1-6] ht nt hp hc",
     "dag nacht dal piek hoog laag normaal *tarief tag *tarif jour nuit heures pleines creuses punta llano valle",

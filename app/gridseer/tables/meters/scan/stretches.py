@@ -3,23 +3,28 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
+from gridseer.arrays import IntArray
 from gridseer.errors import InvalidInput
 from gridseer.readings import Kind
 from gridseer.tables.meters.formats.stretch import Stretch
-from gridseer.tables.meters.records import NO_END, NO_OFFSET, RECORD, Channel, Codebook, Records
+from gridseer.tables.meters.records import ABSENT, RECORD, Channel, Codebook, Codes, Records
 from gridseer.timeline.axis import check_years
 from gridseer.timeline.units import DAY_SECONDS, MINUTE_SECONDS
 
 _BATCH_READINGS = 200_000
-_LAST_UPDATE_SECONDS = np.iinfo(RECORD["updated"]).max
 
 
 def scan_stretches(stretches: Iterable[Stretch], kind: Kind | None, book: Codebook) -> Iterator[Records]:
-    book.is_standard, book.stamps_end = True, False
+    book.is_standard, book.stamps_end, book.updates_are_utc = True, False, True
     batch: list[Stretch] = []
     count = 0
     for stretch in stretches:
+        if not len(stretch.values):
+            owner = f"Meter {stretch.meter}, {stretch.channel}"
+            book.findings += [{**finding, "message": f"{owner}: {finding['message']}"} for finding in stretch.findings]
+            continue
         batch.append(stretch)
         count += len(stretch.values)
         if count >= _BATCH_READINGS:
@@ -42,26 +47,34 @@ def _records(batch: list[Stretch], book: Codebook) -> Records:
     seconds = np.concatenate([stretch.starts for stretch in batch]).astype("datetime64[s]").astype(np.int64)
     check_years(seconds)
     records = np.zeros(len(seconds), RECORD)
-    days, day_of_record = np.unique(seconds // DAY_SECONDS, return_inverse=True)
-    records["day"] = np.array([book.days(str(day)) for day in days.astype("datetime64[D]")], np.int64)[day_of_record]
-    records["clock"] = seconds % DAY_SECONDS
-    records["end_day"] = records["end_clock"] = NO_END
-    first = 0
+    records["day"], records["clock"] = _day_codes(seconds, book.days), seconds % DAY_SECONDS
+    records["end_day"] = records["end_clock"] = records["updated_day"] = ABSENT
+    updated, first = np.full(len(records), "NaT", "datetime64[s]"), 0
     for stretch in batch:
-        _describe(records[first : first + len(stretch.values)], stretch, book)
-        first += len(stretch.values)
+        own = slice(first, first + len(stretch.values))
+        first = own.stop
+        _describe(records[own], stretch, book)
+        if stretch.updated is not None:
+            updated[own] = stretch.updated
+    known = ~np.isnat(updated)
+    records["updated_day"][known] = _day_codes(updated[known].astype(np.int64), book.update_days)
+    records["updated_clock"][known] = updated[known].astype(np.int64) % DAY_SECONDS
     return records
 
 
+def _day_codes(seconds: IntArray, codes: Codes[str]) -> IntArray:
+    which, days = pd.factorize(seconds // DAY_SECONDS)
+    return np.array([codes(str(day)) for day in days.astype("datetime64[D]")], np.int64)[which]
+
+
 def _describe(records: Records, stretch: Stretch, book: Codebook) -> None:
-    key = book.meters(stretch.meter), book.channels(Channel(stretch.channel, stretch.unit, kind=stretch.kind))
+    meter, records["spelling"] = book.meters(stretch.meter)
+    key = meter, book.channel(Channel(stretch.channel, stretch.unit, kind=stretch.kind))
     records["meter"], records["channel"] = key
-    records["with_point"], records["span_seconds"] = stretch.values, stretch.span_seconds
+    records["with_point"], records["span"] = stretch.values, stretch.span_seconds
     records["quality"], records["final"], records["power_cut"] = stretch.quality, stretch.final, stretch.power_cut
     offsets = stretch.utc_offset_seconds
-    records["offset_minutes"] = NO_OFFSET if offsets is None else offsets // MINUTE_SECONDS
-    if stretch.updated is not None:
-        records["updated"] = np.asarray(stretch.updated, "datetime64[s]").astype(np.int64).clip(0, _LAST_UPDATE_SECONDS)
+    records["offset_minutes"] = ABSENT if offsets is None else offsets // MINUTE_SECONDS
     if stretch.multiplier is not None:
         book.multipliers[key] = stretch.multiplier
     if stretch.findings:

@@ -1,14 +1,11 @@
 """Turn the reading cells of a batch of rows, with their marks, into values and qualities."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gridseer.arrays import BoolArray, FloatArray
-from gridseer.columns.cells import DecimalMark, shown
+from gridseer.columns.cells import DecimalMark, column_key, shown
 from gridseer.columns.numbers import read_numbers
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
@@ -21,44 +18,36 @@ from gridseer.tables.meters.detect.roles import UNIT_AFTER_NUMBER, unit_of
 from gridseer.tables.meters.detect.sample import Column
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import Records
+from gridseer.tables.meters.scan.statuses import StatusReader
 
-_MAX_UNKNOWN = 200  # in each batch; a column of free remarks can hold any number
+Meanings = NDArray[np.uint8]  # of SourceMark
+
 _QUALITY_OF_MARK = np.full(len(SourceMark), Quality.MEASURED, np.uint8)
 _QUALITY_OF_MARK[SourceMark.ESTIMATED] = Quality.ESTIMATED
 _QUALITY_OF_MARK[SourceMark.SUSPECT] = Quality.SUSPECT
 
 
 class ValueReader:
-    def __init__(self, layout: MeterLayout, options: MeterFileOptions, kind: Kind | None) -> None:
-        self._layout, self._options, self._kind = layout, options, kind
-        self._units = {unit_of(column) for column in layout.values}
+    def __init__(self, options: MeterFileOptions, kind: Kind | None) -> None:
+        self._options, self._kind = options, kind
         self._witnesses: dict[str, tuple[object, str]] = {}  # a cell of each sort that bears on the decimal mark
-        self._beside_blanks: dict[str, object] = {}  # unknown marks, and the row where each first stands
-        self._beside_energy: dict[str, None] = {}
         self._zeros = self._disowned = 0
 
-    def fill(self, records: Records, batch: pd.DataFrame) -> None:
+    def fill(self, records: Records, batch: pd.DataFrame, layout: MeterLayout, statuses: StatusReader) -> None:
         """Set the values and qualities of `records`, which has a row for each row and a column for each reading."""
-        columns = self._layout.values
-        cells = batch[[column.at for column in columns]].to_numpy()
-
-        def place(where: BoolArray) -> str:
-            row, column = np.argwhere(where)[0]
-            return f"Column {shown(columns[column].name)}, row {batch.index[row]}"
-
-        with_point, with_comma, marks = self._numbers(cells, place)
-        blank = np.isnan(with_point) & np.isnan(with_comma)
-        by_status = {status: self._marks(batch, status) for status in self._layout.statuses}
-        for at, column in enumerate(columns if by_status else ()):
-            for status in self._layout.beside(column, self._layout.statuses):
-                marks[:, at] = np.maximum(marks[:, at], by_status[status])
-        unknown, has_energy = marks == SourceMark.UNKNOWN, np.abs(np.fmax(with_point, with_comma)) > 0
-        for status, own in by_status.items():
-            cells_of = batch[status.at][own == SourceMark.UNKNOWN]
-            self._note_unknown(
-                cells_of, (blank & unknown)[own == SourceMark.UNKNOWN], has_energy[own == SourceMark.UNKNOWN]
-            )
-        zero = blank & (marks == SourceMark.ZERO) & (self._kind != "register")
+        with_point, with_comma, marks = self._numbers(batch, layout.values)
+        for column, substitute in layout.substitutes.items():
+            at = layout.values.index(column)
+            point, comma, _ = (numbers[:, 0] for numbers in self._numbers(batch, [substitute]))
+            used = np.isnan(np.fmax(with_point[:, at], with_comma[:, at])) & ~np.isnan(np.fmax(point, comma))
+            with_point[used, at], with_comma[used, at], marks[used, at] = point[used], comma[used], SourceMark.ESTIMATED
+        either = np.fmax(with_point, with_comma)
+        blank = np.isnan(either)
+        stated = statuses.read(batch, blank, np.abs(either) > 0)
+        marks = np.maximum(marks, stated.meanings)
+        dials = set(layout.dials)
+        is_dial = np.array([self._kind == "register" or column in dials for column in layout.values])
+        zero = blank & (marks == SourceMark.ZERO) & ~is_dial
         # Sources write 0 beside "missing"; any other number beside it is kept, but not trusted.
         disowned = (marks == SourceMark.MISSING) & ((with_point == 0) | (with_comma == 0))
         marks[(marks == SourceMark.MISSING) & ~blank & ~disowned] = SourceMark.SUSPECT
@@ -67,7 +56,8 @@ class ValueReader:
         for name, values in (("with_point", with_point), ("with_comma", with_comma)):
             values[zero], values[disowned] = 0, np.nan
             records[name] = values
-        records["quality"] = _QUALITY_OF_MARK[marks]
+        records["quality"], records["power_cut"] = _QUALITY_OF_MARK[marks], stated.power_cut
+        records["final"] = stated.final & (marks == SourceMark.ESTIMATED)
 
     def finish(self, elsewhere: set[DecimalMark], semicolons: bool) -> tuple[DecimalMark, list[Finding]]:
         """The file's decimal mark, and what there is to say about its values."""
@@ -77,33 +67,25 @@ class ValueReader:
         at, reason = numbers.ambiguity() if mark is None else numbers.fault(mark) or (0, "")
         if mark is None or reason:
             raise InvalidInput(f"{places[at]}: {reason}", "bad_cell" if mark else "ambiguous_number", ["decimal"])
-        for text, row in self._beside_blanks.items():
-            if text not in self._beside_energy:
-                raise InvalidInput(
-                    f"Row {row} has a blank reading with the mark {shown(text)}. Put that mark in `zero_marks` if it "
-                    "means no consumption, or in `missing_marks` if the reading is to be filled.",
-                    "unknown_status",
-                    fields=["zero_marks", "missing_marks"],
-                )
-        unknown = ", ".join(map(shown, list(self._beside_energy)[:8]))
         messages = {
             "decimal_mark": not self._options.decimal and numbers.guess(mark),
             "blanks_as_zero": self._zeros and f"{self._zeros:,} blanks marked as no consumption were read as zero.",
             "zeros_as_missing": self._disowned and f"{self._disowned:,} zeros marked as missing were read as gaps.",
-            "unknown_status": unknown
-            and f"Readings with these marks were taken as measured: {unknown}. "
-            "List them in `estimated_marks` or `suspect_marks` if they aren't.",
         }
         return mark, [Finding(code=code, message=message) for code, message in messages.items() if message]
 
-    def _numbers(
-        self, cells: NDArray[Any], place: Callable[[BoolArray], str]
-    ) -> tuple[FloatArray, FloatArray, NDArray[np.uint8]]:
+    def _numbers(self, batch: pd.DataFrame, columns: list[Column]) -> tuple[FloatArray, FloatArray, Meanings]:
+        def place(where: BoolArray) -> str:
+            row, column = np.argwhere(where)[0]
+            return f"Column {shown(columns[column].name)}, row {batch.index[row]}"
+
+        cells = batch[[column.at for column in columns]].to_numpy()
         flat, distinct = pd.factorize(cells.ravel())
         codes, texts = flat.reshape(cells.shape), distinct.tolist()
         numbers, marks = read_numbers(texts), np.zeros(len(texts), np.uint8)
-        if any(self._without_unit(texts[at]) != texts[at] for at in numbers.stray):
-            numbers = read_numbers([self._without_unit(cell) for cell in texts])
+        units = {unit_of(column) for column in columns} if numbers.stray else set()
+        if any(_without_unit(texts[at], units) != texts[at] for at in numbers.stray):
+            numbers = read_numbers([_without_unit(cell, units) for cell in texts])
         for at in numbers.stray:
             marks[at] = mark_of(text_of(texts[at]), self._options)
             if marks[at] < SourceMark.SUSPECT or (
@@ -116,35 +98,37 @@ class ValueReader:
                     fields=["missing_marks", "zero_marks"],
                 )
         point, comma = numbers.with_point, numbers.with_comma
-        if self._options.missing_marks or self._options.zero_marks:
-            for at, cell in enumerate(texts):
-                if (mark := callers_mark(text_of(cell), self._options)) in (SourceMark.MISSING, SourceMark.ZERO):
-                    marks[at], point[at], comma[at] = mark, np.nan, np.nan
         sorts = {
             "point": np.isnan(comma) & ~np.isnan(point),
             "comma": np.isnan(point) & ~np.isnan(comma),
             "either": (point < comma) | (point > comma),
         }
+        self._apply_callers_marks(texts, point, comma, marks)
         for sort, found in sorts.items():
-            if sort not in self._witnesses and found.any():
-                self._witnesses[sort] = numbers.cells[int(found.argmax())], place(codes == found.argmax())
+            first = np.flatnonzero(found & (marks == SourceMark.PLAIN))[:1]
+            if sort not in self._witnesses and first.size:
+                self._witnesses[sort] = numbers.cells[first[0]], place(codes == first[0])
         return point[codes], comma[codes], marks[codes]
 
-    def _without_unit(self, cell: object) -> object:
-        found = UNIT_AFTER_NUMBER.search(cell.strip()) if isinstance(cell, str) else None
-        return found.string[: found.start()] if found and {unit_in(found[1])} == self._units else cell
+    def _apply_callers_marks(self, texts: list[object], point: FloatArray, comma: FloatArray, marks: Meanings) -> None:
+        """A mark matches by its text, or as a number: 9999 is also 9999.0, and 9.999 under a decimal comma."""
+        lists = {SourceMark.MISSING: self._options.missing_marks, SourceMark.ZERO: self._options.zero_marks}
+        for meaning, listed in lists.items():
+            if not listed:
+                continue
+            keys, numbers = set(map(column_key, listed)), read_numbers(listed)
+            as_point = np.isin(point, np.where(np.isnan(numbers.with_point), numbers.with_comma, numbers.with_point))
+            as_comma = np.isin(comma, np.where(np.isnan(numbers.with_comma), numbers.with_point, numbers.with_comma))
+            in_any_case = (as_point | np.isnan(point)) & (as_comma | np.isnan(comma)) & (as_point | as_comma)
+            matches = in_any_case | np.array([column_key(text_of(cell)) in keys for cell in texts])
+            marks[matches], point[matches], comma[matches] = meaning, np.nan, np.nan
+            in_place = np.nan if meaning == SourceMark.MISSING else 0
+            point[as_point & ~matches], comma[as_comma & ~matches] = in_place, in_place
 
-    def _marks(self, batch: pd.DataFrame, status: Column) -> NDArray[np.uint8]:
-        codes, distinct = pd.factorize(batch[status.at].to_numpy())
-        marks = [mark_of(text_of(cell), self._options, status.name) for cell in distinct]
-        return np.array(marks, np.uint8)[codes]
 
-    def _note_unknown(self, marks: pd.Series, blank: BoolArray, has_energy: BoolArray) -> None:
-        """A mark that also stands beside energy can't mean "no consumption", so its blanks are plain gaps."""
-        for row, mark in marks.iloc[np.flatnonzero(blank.any(axis=1))].drop_duplicates().iloc[:_MAX_UNKNOWN].items():
-            self._beside_blanks.setdefault(text_of(mark), row)
-        for mark in marks.iloc[np.flatnonzero(has_energy.any(axis=1))].unique()[:_MAX_UNKNOWN]:
-            self._beside_energy[text_of(mark)] = None
+def _without_unit(cell: object, units: set[str]) -> object:
+    found = UNIT_AFTER_NUMBER.search(cell.strip()) if isinstance(cell, str) else None
+    return found.string[: found.start()] if found and {unit_in(found[1])} == units else cell
 
 
 def _has_digit(cell: object) -> bool:
