@@ -13,8 +13,9 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -74,9 +75,9 @@ class Watch:
         self.seconds = defaultdict(list)
         self.peak_pss = self.peak_rss = 0
 
-    def keep_sending(self, name, send, pause_seconds):
+    def keep_sending(self, name, send):
         with self.server.client_with(None) as client:
-            while not self.stop.wait(pause_seconds):
+            while not self.stop.wait(1):
                 start = time.perf_counter()
                 status = send(client).status_code
                 self.seconds[name, status].append(time.perf_counter() - start)
@@ -101,25 +102,41 @@ class Watch:
             self.peak_rss = max(self.peak_rss, sum(size.rss for size in sizes))
 
 
+def probe(url, seconds):
+    """Time small requests, from a process of their own, so that the other callers' threads don't delay them."""
+    times, end = defaultdict(list), time.monotonic() + seconds
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+        probes = {
+            "live": lambda: client.get("/health/live"),
+            "ready": lambda: client.get("/health/ready"),
+            "one-row prediction": lambda: predict(client, "lines"),
+        }
+        while time.monotonic() < end:
+            for name, send in probes.items():
+                time.sleep(0.02)
+                start = time.perf_counter()
+                status = send().status_code
+                times[name, status].append(time.perf_counter() - start)
+    return times
+
+
 def overload(server, seconds):
     watch, requests = Watch(server), heavy_requests()
     last_job = [submit_slow(server.client, "meanwhile", seed=seed) for seed in range(90)][-1]
-    probes = {
-        "live": lambda client: client.get("/health/live"),
-        "ready": lambda client: client.get("/health/ready"),
-        "one-row prediction": lambda client: predict(client, "lines"),
-    }
-    with ThreadPoolExecutor(100) as pool:
+    with ThreadPoolExecutor(100) as pool, ProcessPoolExecutor(1, get_context("spawn")) as apart:
+        apart.submit(probe, server.url, 0).result()
+        probed = apart.submit(probe, server.url, seconds)
         running = [pool.submit(watch.keep_weighing), pool.submit(watch.keep_leaving, last_job)]
-        running += [pool.submit(watch.keep_sending, name, probe, 0.05) for name, probe in probes.items()]
         for name, (callers, (path, content)) in requests.items():
 
             def send(client, path=path, content=content):
                 return client.post(path, **content)
 
-            running += [pool.submit(watch.keep_sending, name, send, 1) for _ in range(callers)]
-        time.sleep(seconds)
-        watch.stop.set()
+            running += [pool.submit(watch.keep_sending, name, send) for _ in range(callers)]
+        try:
+            watch.seconds.update(probed.result())
+        finally:
+            watch.stop.set()
     for task in running:
         task.result()
     for (name, status), times in sorted(watch.seconds.items()):

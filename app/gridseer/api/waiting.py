@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from fastapi import Request
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from gridseer.storage.failures import STORE_FAILURES, database_away
@@ -38,11 +39,8 @@ async def while_client_stays(request: Request, work: Coroutine[Any, Any, Result]
         watching.cancel()
 
 
-async def quick_query(key: Hashable, query: Callable[[], Result]) -> Result:
-    """Return the query's result, or refuse soon.
-
-    Callers with an equal key join the run that is under way, so a database that hangs holds one thread for them all.
-    """
+async def shared_query(key: Hashable, query: Callable[[], Result], in_thread: Any = run_in_threadpool) -> Result:
+    """Run the query, or join the run that is under way for an equal key, so that many callers take one thread."""
 
     def forget(ended: asyncio.Future[Any]) -> None:
         del _under_way[key]
@@ -50,13 +48,18 @@ async def quick_query(key: Hashable, query: Callable[[], Result]) -> Result:
             ended.exception()  # marks it as seen, since every caller may have left
 
     if key not in _under_way:
-        _under_way[key] = asyncio.create_task(asyncio.to_thread(query))
+        _under_way[key] = asyncio.create_task(in_thread(query))
         _under_way[key].add_done_callback(forget)
+    result: Result = await asyncio.shield(_under_way[key])
+    return result
+
+
+async def quick_query(key: Hashable, query: Callable[[], Result]) -> Result:
+    """A shared query that is refused soon if the database hangs."""
     try:
-        result: Result = await asyncio.wait_for(asyncio.shield(_under_way[key]), QUICK_QUERY_SECONDS)
+        return await asyncio.wait_for(shared_query(key, query, asyncio.to_thread), QUICK_QUERY_SECONDS)
     except TimeoutError:
         raise database_away() from None
-    return result
 
 
 @dataclass

@@ -10,7 +10,8 @@ from starlette.types import Message
 
 from gridseer.api.metrics import count_model_answers
 from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Opening
-from gridseer.api.pool.processes import Child, ChildPool, busy
+from gridseer.api.pool.processes import Child, ChildPool
+from gridseer.api.pool.turns import busy
 from gridseer.api.waiting import while_client_stays
 from gridseer.workflows.services import Services
 
@@ -62,7 +63,7 @@ class Forwarder:
             body.file.close()
 
     async def _take_body(self, request: Request, body: _Spool) -> None:
-        self.pool.check_room()
+        self.pool.turns.check_room()
         if self._uploads >= MOST_UPLOADS:
             raise busy()
         self._uploads += 1

@@ -1,4 +1,4 @@
-"""The pool's processes, their queue and the memory that they share."""
+"""The pool's processes, and the memory that they share."""
 
 import asyncio
 import logging
@@ -13,19 +13,16 @@ import psutil
 
 from gridseer.api.pool.child import run_child
 from gridseer.api.pool.messages import CHUNK_BYTES, next_message, packed
-from gridseer.errors import GridseerError, TooLarge, TooMany, Unavailable
+from gridseer.api.pool.turns import Turns, busy
+from gridseer.errors import GridseerError, TooLarge, Unavailable
 from gridseer.jobs.child import FORKSERVER, preload
 from gridseer.settings import MEGABYTE, Settings
 
-MEMORY_CHECK_SECONDS = 0.025
+MEMORY_CHECK_SECONDS = PRELOAD_CHECK_SECONDS = 0.025
 # Python keeps much of the memory that a large request used, so a child that has grown by this much is replaced.
 MOST_KEPT_BYTES = 150 * MEGABYTE
 
 logger = logging.getLogger(__name__)
-
-
-def busy() -> TooMany:
-    return TooMany("The service is busy with other large requests. Retry after the time in 'Retry-After'.", "busy")
 
 
 def _resident_bytes(process: psutil.Process) -> int:
@@ -68,40 +65,32 @@ class ChildPool:
 
     def __init__(self, application: str, settings: Settings) -> None:
         self._application, self._settings = application, settings
-        self._turns = asyncio.Semaphore(settings.request_processes)
-        self._admitted = 0
+        self.turns = Turns(settings.request_processes, settings.max_waiting_requests)
         self._idle: list[Child] = []
         self._working: set[Child] = set()
         self._memory_check: asyncio.TimerHandle | None = None
         self._preloading = threading.Thread(target=preload, args=([application.partition(":")[0]],), daemon=True)
         self._preloading.start()
 
-    def check_room(self) -> None:
-        if self._admitted >= self._settings.request_processes + self._settings.max_waiting_requests:
-            raise busy()
-
     @asynccontextmanager
     async def child(self) -> AsyncIterator[Child]:
         """Wait for a turn, and lend a child. Leaving by an exception, as when cancelled, kills it."""
-        self.check_room()
-        self._admitted += 1
-        try:
-            async with self._turns:
-                child = self._living_idle_child() or await self._new_child()
-                self._working.add(child)
-                self._check_memory_soon()
-                reusable = False
-                try:
-                    yield child
-                    reusable = not child.killed_for and child.grown_bytes() < MOST_KEPT_BYTES
-                finally:
-                    self._working.discard(child)
-                    if reusable:
-                        self._idle.append(child)
-                    else:
-                        child.kill()
-        finally:
-            self._admitted -= 1
+        while self._preloading.is_alive():
+            await asyncio.sleep(PRELOAD_CHECK_SECONDS)  # outside the queue, which would seem to stand still
+        async with self.turns.turn():
+            child = self._living_idle_child() or await self._new_child()
+            self._working.add(child)
+            self._check_memory_soon()
+            reusable = False
+            try:
+                yield child
+                reusable = not child.killed_for and child.grown_bytes() < MOST_KEPT_BYTES
+            finally:
+                self._working.discard(child)
+                if reusable:
+                    self._idle.append(child)
+                else:
+                    child.kill()
 
     def close(self) -> None:
         for child in (*self._idle, *self._working):
@@ -129,7 +118,6 @@ class ChildPool:
         return child
 
     def _fork(self, line: socket.socket) -> psutil.Process:
-        self._preloading.join()
         with line:
             process = FORKSERVER.Process(target=run_child, args=(line, self._application, self._settings))
             process.start()

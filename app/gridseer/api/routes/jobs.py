@@ -1,6 +1,7 @@
 """Routes for following, cancelling and deleting jobs."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -8,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from typing_extensions import TypedDict
 
 from gridseer.api.routing import Admin, AnyCaller, PagingDep, ServicesDep, example, in_path, make_router
-from gridseer.api.waiting import long_poll
+from gridseer.api.waiting import long_poll, shared_query
 from gridseer.db.paging import Page
 from gridseer.db.schema import now
 from gridseer.jobs import records
@@ -44,10 +45,10 @@ async def get_job(
     wait: Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the job to end.")] = 0,
 ) -> Job:
     """Get a job's state, when it ends or after `wait` seconds."""
-    job = await run_in_threadpool(records.get_job, services.db, id, caller)
-    if wait and job["status"] in OPEN:
-        await long_poll(request, ("job", id), lambda: records.has_ended(services.db, id), wait)
-        job = await run_in_threadpool(records.get_job, services.db, id, caller)
+    read_job = partial(records.get_job, services.db, id, caller)
+    if wait and (await shared_query((id, caller), read_job))["status"] in OPEN:
+        await long_poll(request, ("job", id), partial(records.has_ended, services.db, id), wait)
+    job = await run_in_threadpool(read_job)
     if job["status"] not in OPEN:
         # Whoever has seen a training succeed expects its version at once.
         await run_in_threadpool(services.refresh)

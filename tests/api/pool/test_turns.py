@@ -1,0 +1,34 @@
+import asyncio
+
+import pytest
+import uvloop
+
+from gridseer.api.pool import turns
+from gridseer.api.pool.turns import PATIENT_PLACES, Turns
+from gridseer.errors import TooMany
+
+
+def test_a_queue_that_stands_still_keeps_only_its_first_places_and_serves_them_in_order(monkeypatch):
+    monkeypatch.setattr(turns, "STANDSTILL_SECONDS", 0.01)
+
+    async def scene():
+        queue, served, go_on = Turns(at_once=1, most_waiting=30), [], asyncio.Event()
+
+        async def request(number):
+            async with queue.turn():
+                served.append(number)
+                await go_on.wait()
+
+        requests = [asyncio.create_task(request(number)) for number in range(20)]
+        refusals = await asyncio.gather(*requests[1 + PATIENT_PLACES :], return_exceptions=True)
+        assert {type(refusal) for refusal in refusals} == {TooMany}
+        await asyncio.sleep(0.02)
+        with pytest.raises(TooMany):
+            queue.check_room()
+        requests[2].cancel()
+        go_on.set()
+        await asyncio.wait(requests)
+        await request("later")
+        return served
+
+    assert uvloop.run(scene()) == [0, 1, 3, 4, "later"]
