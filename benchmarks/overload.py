@@ -18,6 +18,7 @@ from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
+import httpx
 import numpy as np
 import openpyxl
 import pandas as pd

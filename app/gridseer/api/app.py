@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 from gridseer import __version__
 from gridseer.api.middleware.guard import Guard
 from gridseer.api.middleware.observer import Observer
+from gridseer.api.middleware.pacing import Pacing
 from gridseer.api.middleware.prefix import Prefix
 from gridseer.api.middleware.shortcut import Shortcut
 from gridseer.api.pool.forwarding import Forwarder
@@ -105,6 +106,6 @@ def put_in_service(app: FastAPI, services: Services, pool: ChildPool) -> ASGIApp
     app.state.services = services
     app.state.forwarder = Forwarder(pool, services)
     app.state.change_watch = ChangeWatch(services)
-    served = Observer(Guard(Shortcut(app, services), services))
+    served = Observer(Guard(Shortcut(Pacing(app), services), services))
     prefix = services.store.settings.path_prefix
     return Prefix(served, prefix) if prefix else served
