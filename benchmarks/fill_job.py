@@ -25,7 +25,7 @@ def engine_seconds(file):
     readings = read_meters(io.BytesIO(file.encode()), options, options.kind).readings
     with threadpool_limits(1):
         start = time.perf_counter()
-        for _ in fill_each((place(one, options) for one in readings), options):
+        for _ in fill_each([place(one, options) for one in readings], options):
             pass
         return time.perf_counter() - start
 
