@@ -121,9 +121,15 @@ def snap(times: IntArray, seconds: int) -> IntArray:
     return np.where(np.abs(shifts) <= seconds // TOLERANCE_PARTS, times - shifts, times)
 
 
+def _spacings(times: IntArray) -> IntArray:
+    """Return the time from each distinct stamp to the next. Sorting is many times faster than `np.unique`."""
+    spacings = np.diff(np.sort(times))
+    return spacings[spacings > 0]
+
+
 def infer_step_seconds(times: IntArray) -> int:
     """Return the commonest spacing, or a shorter one that the meter also kept for a while; 0 if there is none."""
-    spacings = np.diff(np.unique(times))
+    spacings = _spacings(times)
     if spacings.size > FEWEST_REGULAR and np.quantile(spacings, 0.9) < SUB_MINUTE_SECONDS:
         return int(np.sort(spacings)[len(spacings) // 2])
     minutes = (spacings + MINUTE_SECONDS // 2) // MINUTE_SECONDS
@@ -145,7 +151,7 @@ def infer_step_seconds(times: IntArray) -> int:
 
 def shortest_step_seconds(times: IntArray, asked: int | None = None) -> int:
     """Return the readings' own step: the one `asked` for if it can be, and the shortest that was kept steadily."""
-    spacings = np.diff(np.unique(times))
+    spacings = _spacings(times)
     if len(spacings) >= STEADY_SPACINGS and asked and spacings.min() > asked * LONGER_STEP_RATIO:
         asked = None  # no reading has another one step after it
     step = asked or infer_step_seconds(times)
@@ -168,7 +174,7 @@ def stated_step_seconds(spans: IntArray) -> int:
 
 def log_step_seconds(times: IntArray) -> int:
     """Return a round step for readings at odd times."""
-    spacings = np.diff(np.unique(times))
+    spacings = _spacings(times)
     spacing = np.median(spacings) if spacings.size else 0
     return next((step for step, longest in LOG_STEPS.items() if spacing <= longest), DAY_SECONDS)
 
