@@ -37,14 +37,21 @@ def job_seconds(client, file):
     return time.perf_counter() - start
 
 
+def processor_seconds(server):
+    """Of the server's processes, and of their children that have ended."""
+    return sum(sum(process.cpu_times()[:4]) for process in server.family())
+
+
 def main(meters=1000):
     two, fleet = fleet_file(2), fleet_file(meters)
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
         print(f"Two meters: {statistics.median(job_seconds(server.client, two) for _ in range(7)):.2f} s")
+        before = processor_seconds(server)
         job = job_seconds(server.client, fleet)
+        processor = processor_seconds(server) - before
     engine = engine_seconds(fleet)
-    print(f"A meter-month: job {1000 * job / meters:.1f} ms, engine {1000 * engine / meters:.1f} ms")
-    print(f"The job takes {job / engine:.2f} times as long")
+    for name, seconds in {"Engine, on one core": engine, "Job": job, "Job's processor time": processor}.items():
+        print(f"{name:22} {1000 * seconds / meters:5.1f} ms a meter-month   {seconds / engine:.2f} times the engine")
 
 
 if __name__ == "__main__":

@@ -29,4 +29,5 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(default=100, gt=0)
     max_step_seconds: float = Field(default=3600, gt=0)
     jobs_per_worker: int = Field(default=1, gt=0)
+    parts_per_worker: int = Field(default=2, gt=0)
     worker_timeout_seconds: float = Field(default=30, ge=3)

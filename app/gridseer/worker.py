@@ -57,10 +57,11 @@ def _launch(store: Store, worker_id: str) -> None:
         }
     )
     DBOS.launch()
+    parts_at_once = max(store.settings.parts_per_worker, store.settings.jobs_per_worker)
     for queue, seconds in POLLING_SECONDS.items():
         DBOS.register_queue(
             queue,
-            worker_concurrency=store.settings.jobs_per_worker,
+            worker_concurrency=parts_at_once if queue == PART_QUEUE else store.settings.jobs_per_worker,
             partition_concurrency=1 if queue == STORED_FLEET_QUEUE else None,
             polling_interval_sec=seconds,
         )

@@ -28,6 +28,7 @@ class Cluster:
             "database_url": self.postgres.new_database(),
             "files_url": "s3://gridseer/store",
             "worker_timeout_seconds": WORKER_TIMEOUT_SECONDS,
+            "parts_per_worker": 1,
         }
         pooled_url = stack.enter_context(PgBouncer(self.postgres)).in_front_of(self.settings["database_url"])
         pooled = self.settings | {"database_url": pooled_url}
