@@ -1,5 +1,6 @@
 # One server, two workers and PostgreSQL, sharing a folder of files. docs/operations.md shows S3 instead.
-#   POSTGRES_PASSWORD=$(openssl rand -hex 16) docker compose up --build    (keep the password in .env)
+#   (umask 077; echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" >> .env)    # once: every later command reads it
+#   docker compose up --build --detach
 #   docker compose exec server cat /data/first-key.txt
 x-gridseer: &gridseer
   build: .

@@ -1,6 +1,7 @@
 """Install gridseer in each way that users do, outside the checkout, and have each install do the three jobs.
 
 No container engine is needed: the Dockerfile's own COPY, install, start and health commands run in a clean folder.
+They run with the Python given as the argument, which should be the image's version, and so does the suite's core.
 """
 
 import json
@@ -22,6 +23,10 @@ from tests.support.calls import ok, predict, train  # noqa: E402
 from tests.support.processes import free_port, wait_until  # noqa: E402
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
+IMAGE_PYTHON = sys.argv[1] if sys.argv[1:] else sys.executable
+TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "statsmodels")
+# The numerics, the readers, what earlier releases stored, and what depends on the interpreter's processes.
+CORE_TESTS = ("svr", "timeline", "columns", "gaps/test_fill.py", "tables/test_read.py", "stored", "jobs", "api/pool")
 
 
 def run(*command, **options):
@@ -88,7 +93,7 @@ def check_dockerfile(folder):
         for name in names.split():
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
     build = re.search(r"^RUN python (.+)$", DOCKERFILE, re.MULTILINE)[1].replace("/opt/gridseer", f"{folder}/venv")
-    run("sh", "-c", f"{sys.executable} {build}", cwd=source, stdout=subprocess.DEVNULL)
+    run("sh", "-c", f"{IMAGE_PYTHON} {build}", cwd=source, stdout=subprocess.DEVNULL)
     shutil.rmtree(source)
 
     health, start = (json.loads(command) for command in re.findall(r"CMD (\[.+\])$", DOCKERFILE, re.MULTILINE))
@@ -97,6 +102,10 @@ def check_dockerfile(folder):
         assert client.get("/v1/models").status_code == 401
         client.headers["Authorization"] = f"Bearer {(folder / 'data/first-key.txt').read_text().strip()}"
         do_the_jobs(client)
+
+    run(folder / "venv/bin/pip", "install", "--quiet", "--no-compile", "-c", ROOT / "requirements-dev.txt", *TEST_TOOLS)
+    tests = [f"tests/{path}" for path in CORE_TESTS]
+    run(folder / "venv/bin/pytest", "--quiet", "--numprocesses", 2, "--dist", "loadfile", *tests, cwd=ROOT)
 
 
 for check in (check_wheel, check_git, check_dockerfile):
