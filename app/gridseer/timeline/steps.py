@@ -123,7 +123,7 @@ def snap(times: IntArray, seconds: int) -> IntArray:
 
 def _spacings(times: IntArray) -> IntArray:
     """Return the time from each distinct stamp to the next. Sorting is many times faster than `np.unique`."""
-    spacings = np.diff(np.sort(times))
+    spacings = np.diff(np.sort(times)).astype(np.int64)
     return spacings[spacings > 0]
 
 
