@@ -1,9 +1,10 @@
 """When each NEM12 stream was in service, so that a meter change is not filled as a gap on both meters."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -180,8 +181,8 @@ def _out_of_service(own: _History, histories: list[_History]) -> list[Span]:
             idle.append((max(last, other_first), other_last))
         elif _succeeds(own, other):
             idle.append((other_first, first))  # the time that neither measured is a gap of the old stream alone
-        elif all(row.configuration and own.first.suffix not in row.configuration for row in other.rows):
-            idle += other.valued  # the configuration changed, and changed back
+        elif _is_configured_without(other, own):
+            idle += _stand_ins(other, own)
     return _merged([(start, end) for start, end in idle if start < end])
 
 
@@ -189,8 +190,20 @@ def _can_replace(other: _History, own: _History) -> bool:
     """Whether it is another meter's, and either counts the same quantity or was configured without this stream."""
     own_serials, other_serials = {row.serial for row in own.rows}, {row.serial for row in other.rows}
     another_meter = own.first.suffix[1:] != other.first.suffix[1:] or own_serials.isdisjoint(other_serials)
-    configured_without = any(row.configuration and own.first.suffix not in row.configuration for row in other.rows)
-    return another_meter and (own.first.suffix[0] == other.first.suffix[0] or configured_without)
+    return another_meter and (own.first.suffix[0] == other.first.suffix[0] or _is_configured_without(other, own))
+
+
+def _is_configured_without(other: _History, own: _History) -> bool:
+    return any(row.configuration and own.first.suffix not in row.configuration for row in other.rows)
+
+
+def _stand_ins(other: _History, own: _History) -> list[Span]:
+    """Where the configuration changed and changed back: the other's spells that fit into a pause of this stream."""
+    shares_days = any(own.first.suffix in row.configuration for row in other.rows)
+    margin = HANDOVER_SECONDS if shares_days else 0
+    pauses = [(end - margin, start + margin) for (_, end), (start, _) in pairwise(own.valued)]
+    starts = [start for start, _ in pauses]
+    return [span for span in other.valued if (at := bisect_right(starts, span[0])) and span[1] <= pauses[at - 1][1]]
 
 
 def _succeeds(new: _History, old: _History) -> bool:
