@@ -102,7 +102,7 @@ def test_packing_line_ends_and_encoding_make_no_difference(name):
     forms = [gzip.compress(content.encode()), "\ufeff" + content.replace("\n", "\r\n"), content.encode("utf-16")]
     if content.startswith(("100", "HDR", "MEP")):  # opened in a spreadsheet and saved, where 05 becomes 5
         rows = [[int(cell) if cell.isdigit() else cell for cell in row.split(",")] for row in content.splitlines()]
-        forms += [workbook(data=rows), content.replace(",", ";").replace(".", ",")]
+        forms += [workbook(data=rows), content.replace(",", ";"), "Usage report\nPrinted,2025-12-01\n" + content]
     for form in forms:
         assert_allclose(read(form).readings[0].values, expected)
 

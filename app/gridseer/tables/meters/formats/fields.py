@@ -30,7 +30,8 @@ class Row:
     cells: list[object]
 
     def __getitem__(self, at: int) -> str:
-        return text_of(self.cells[at]) if at < len(self.cells) else ""
+        text = text_of(self.cells[at]) if at < len(self.cells) else ""
+        return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text  # as a data frame writes 300
 
     @property
     def length(self) -> int:
@@ -72,9 +73,9 @@ def listing(code: str, opening: str, names: Iterable[str]) -> list[Finding]:
 
 
 def quantity(text: str) -> float:
-    """NaN where the field is empty. No standard groups thousands, so a comma is a decimal mark."""
+    """NaN where the field is empty."""
     try:
-        number = float(text.replace(",", ".") if "." not in text else text)
+        number = float(text)
     except ValueError:
         return to_number(text)
     if math.isinf(number):

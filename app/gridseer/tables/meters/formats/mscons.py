@@ -178,7 +178,7 @@ def _reading(
     quality = Quality.ESTIMATED if qualifier in _ESTIMATES else Quality.MEASURED
     if qualifier not in (*_TRUE, *_ESTIMATES, _UNUSABLE):
         quality, noticed.qualifiers[qualifier] = Quality.SUSPECT, None
-    value = math.nan if qualifier == _UNUSABLE else quantity(segment.text(1, 1))
+    value = math.nan if qualifier == _UNUSABLE else quantity(segment.text(1, 1).replace(",", "."))
     source = Source(message.meter or "meter", message.channel, unit, kind, has_offsets=start.offset is not None)
     yield source, Entry(start.wall, span, value, start.offset or 0, quality, qualifier == _SUBSTITUTE, message.updated)
 

@@ -31,6 +31,8 @@ POWER_OUTAGE = "79"  # a reason code
 # Actual, null, forward estimate, substitute and final substitute.
 QUALITIES = {"A": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys("ESF", Quality.ESTIMATED)
 
+OTHER_QUANTITIES = ("V", "KV", "A", "KA", "PF")
+
 _RECORD_TYPES = ("100", "200", "300", "400", "500", "900")
 _MOST_FIELDS = 1500
 _METHOD = re.compile(r"[AEFNSV](?:\d\d)?", re.IGNORECASE)
@@ -51,7 +53,7 @@ def read_nem12(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch
         name = f"{day.stream.nmi} {day.stream.suffix}"
         if (day.quality == Quality.SUSPECT).any():
             unmarked.append(f"{name} {np.datetime64(day.start, 's').astype('datetime64[D]')}")
-        if unit_in(day.stream.unit):
+        if day.stream.unit.upper() not in OTHER_QUANTITIES:
             yield from streams.add(day)
         else:
             left_out[f"{name} ({day.stream.unit})"] = None
@@ -117,9 +119,15 @@ def _stream(row: Row) -> Stream:
         configuration=frozenset(re.findall("..", row[2].upper())),
         suffix=row[4].upper(),
         serial=row[6],
-        unit=unit_in(row[7]) or row[7],
+        unit=stated_unit(row[7]),
         step_seconds=int(quantity(row[8])) * MINUTE_SECONDS,
     )
+
+
+def stated_unit(text: str) -> str:
+    if text and not unit_in(text) and text.upper() not in OTHER_QUANTITIES:
+        raise ValueError(f"{shown(text)} is no unit of measure")
+    return unit_in(text) or text
 
 
 def _day(row: Row, stream: Stream, written: int) -> StreamDay:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from gridseer.columns.cells import shown
 from gridseer.findings import Finding
 from gridseer.readings import Quality
-from gridseer.tables.meters.decode.units import unit_in
 from gridseer.tables.meters.formats.fields import (
     Row,
     compact_time,
@@ -21,7 +20,7 @@ from gridseer.tables.meters.formats.fields import (
     update_time,
 )
 from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of
-from gridseer.tables.meters.formats.nem12 import QUALITIES
+from gridseer.tables.meters.formats.nem12 import OTHER_QUANTITIES, QUALITIES, stated_unit
 from gridseer.tables.meters.formats.nem12_streams import MARKET_OFFSET_SECONDS
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.units import DAY_SECONDS
@@ -46,7 +45,7 @@ def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[Sou
     for row in rows:
         record_type = row.record_type
         try:
-            if record_type == "250" and unit_in(row[_UNIT]):
+            if record_type == "250" and row[_UNIT].upper() not in OTHER_QUANTITIES:
                 yield from _period(row)
             elif record_type == "250":
                 left_out[f"{row[_NMI]} {row[_SUFFIX]} ({row[_UNIT]})"] = None
@@ -63,7 +62,7 @@ def _period(row: Row) -> Iterator[tuple[Source, Entry]]:
     previous, current = _read(row, _PREVIOUS), _read(row, _CURRENT)
     if current.start < previous.start:
         raise ValueError("its current read is before its previous one")
-    unit, energy = unit_in(row[_UNIT]), quantity(row[_QUANTITY])
+    unit, energy = stated_unit(row[_UNIT]), quantity(row[_QUANTITY])
     source = Source(row[_NMI], row[_SUFFIX], unit, kind_in(unit))
     if source.kind == "interval":
         dial = source._replace(kind="register", multiplier=_multiplier(current.value - previous.value, energy))
@@ -100,7 +99,8 @@ def _read(row: Row, at: int) -> Entry:
 
 def _multiplier(advance: float, energy: float) -> float | None:
     """The quantity includes the meter's multiplier, and the reads don't."""
-    if not (advance > 0 and abs(energy) > 1.5 * advance):
+    if not (advance > 0 and abs(energy) > advance):
         return None
     ratio = abs(energy) / advance
-    return float(round(ratio)) if abs(ratio - round(ratio)) <= _MULTIPLIER_TOLERANCE * ratio else None
+    is_whole = abs(ratio - round(ratio)) <= _MULTIPLIER_TOLERANCE * ratio
+    return float(round(ratio)) if is_whole and round(ratio) > 1 else None

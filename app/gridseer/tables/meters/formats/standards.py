@@ -10,6 +10,7 @@ import pandas as pd
 from gridseer.findings import Finding
 from gridseer.tables.formats import first_bytes, unpacked
 from gridseer.tables.grid import check_bytes
+from gridseer.tables.header import Content, content_of
 from gridseer.tables.meters.formats import cmep, eiep, green_button, mscons, nem12, nem13
 from gridseer.tables.meters.formats.fields import rows_of
 from gridseer.tables.meters.formats.stretch import Stretch
@@ -24,6 +25,7 @@ _IN_ROWS = [
 ]
 _SIGNATURE_BYTES = 2**16
 _SIGNATURE_ROWS = 20
+_TITLE_CELLS, _FIGURES_OF_A_RECORD = 20, 3
 _BLOCK_BYTES = 2**16
 
 
@@ -52,8 +54,13 @@ def row_stretches(
     first: pd.DataFrame, later: Iterator[pd.DataFrame], findings: list[Finding]
 ) -> Iterator[Stretch] | None:
     """The readings of a standard that is written in rows, or None, with `later` untouched, if the file is not one."""
-    for titles, row in enumerate(rows_of([first.iloc[:_SIGNATURE_ROWS]])):
+    titles = 0
+    for place, row in enumerate(rows_of([first.iloc[:_SIGNATURE_ROWS]])):
         for is_start, reader in _IN_ROWS:
             if is_start(row):
                 return reader(islice(rows_of(chain([first], later)), titles, None), findings)
+        # A row with many figures is a damaged record and no title, so the reader is left to refuse it.
+        figures = sum(content_of(cell) == Content.NUMBER for cell in row.cells[:_TITLE_CELLS])
+        if figures < _FIGURES_OF_A_RECORD and titles == place:
+            titles += 1
     return None
