@@ -117,7 +117,7 @@ def test_power_cuts_and_final_substitutes_are_passed_on():
 
 def test_what_the_specification_forbids_gets_a_finding():
     empty = ["200,NMI0000001,E1B1,B1,B1,N1,1,KWH,30,", f"300,20250113,{'0,' * 48}N,,,,"]
-    volts = ["200,NMI0000001,E1B1,V1,V1,N1,1,V,30,", f"{FIRST},A,,,,"]
+    volts = ["200,NMI0000001,E1B1,V1,V1,N1,1,,30,", f"{FIRST},A,,,,"]
     file = read(lines(START, f"{FIRST},V,,,,", empty, volts))
     codes = {finding["code"] for finding in file.findings}
     assert codes == {"layout", "file_incomplete", "quality_unstated", "empty_channel", "channels_left_out"}

@@ -31,6 +31,12 @@ def test_nem13_gives_the_dial_with_its_multiplier_or_the_energy():
     assert read(written.nem13_of(rows)).readings[0].values.sum() == pytest.approx(2800)
 
 
+def test_a_nem13_read_that_is_dated_twice_leaves_no_gap():
+    first = written.nem13_row(date(2025, 1, 1), date(2025, 1, 31), 100, 50)
+    second = written.nem13_row(date(2025, 2, 1), date(2025, 2, 28), 150, 20)
+    assert read(written.nem13_of([first, second])).readings[0].span_seconds.sum() == 58 * 86_400
+
+
 def test_cmep_applies_its_constant_and_doubts_status_bits():
     usage = CMEP + "KWH,0.5,00000015,3,202501130015,R0,8,,R4,6,,N32,0"
     dial = CMEP + "KWHREG,1,00000100,2,202501130000,R0,100,202501140000,R0,130"

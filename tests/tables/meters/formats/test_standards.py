@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -56,6 +56,8 @@ def test_a_meter_comes_back_with_the_same_energy_at_the_same_times(name, data):
     places = st.lists(st.integers(2, 90), max_size=4)
     lost, estimated = data.draw(places), data.draw(places)
     intervals = generated(data.draw(st.sampled_from(days)), zone, day_steps, lost, estimated)
+    # With two readings lost there, a local clock can't tell the passes of a repeated hour apart.
+    assume(name != "EIEP13A" or sum(one.kwh is None and one.start.astimezone(zone).hour == 2 for one in intervals) < 2)
     content = write(intervals)
 
     (readings,) = read(content).readings

@@ -163,17 +163,20 @@ def _trading_periods(midnight: int) -> list[tuple[int, int]]:
 
 
 def _on_local_clock(stretch: Stretch) -> Stretch:
-    """The hour that comes twice in April is told by the order of the rows."""
+    """The hour that comes twice in April is told by the order of the rows, or by a lone period's end."""
     stamps = resolve_stamps(Readings(stretch.meter, stretch.starts, stretch.values), ZONE)
-    on_the_clock = np.asarray(stretch.span_seconds)
-    first_end, last_end, _ = _CLOCK.passes(stretch.starts.astype(np.int64) + on_the_clock)
-    elapsed = np.where(first_end > stamps.instants, first_end, last_end) - stamps.instants
-    # The half-hour before the clocks go back may be written as ending at 03:00 or at 02:00.
-    spans = np.where((on_the_clock > 0) & (on_the_clock <= HOUR_SECONDS), on_the_clock, elapsed)
+    wall, on_the_clock = stretch.starts.astype(np.int64), np.asarray(stretch.span_seconds)
+    first_end, last_end, _ = _CLOCK.passes(wall + on_the_clock)
+    # A period that ends as the clocks go back may be written as ending at 03:00 or at 02:00.
+    is_short = (on_the_clock > 0) & (on_the_clock <= HOUR_SECONDS)
+    first_start, last_start, _ = _CLOCK.passes(wall)
+    is_second_pass = is_short & (first_start != last_start) & (first_end == last_end)
+    instants = np.where(is_second_pass & ~np.isin(last_start, stamps.instants), last_start, stamps.instants)
+    spans = np.where(is_short, on_the_clock, np.where(first_end > instants, first_end, last_end) - instants)
     if (spans <= 0).any():
         raise not_valid("EIEP13A", f"The period from {stretch.starts[spans.argmin()]}", "it ends before it starts")
-    offsets = stamps.clock.offsets(stamps.instants)
-    starts = (stamps.instants + offsets).astype("datetime64[s]")
+    offsets = stamps.clock.offsets(instants)
+    starts = (instants + offsets).astype("datetime64[s]")
     return replace(stretch, starts=starts, span_seconds=spans, utc_offset_seconds=offsets, findings=stamps.findings)
 
 

@@ -33,6 +33,7 @@ QUALITIES = {"A": Quality.MEASURED, "N": Quality.MEASURED} | dict.fromkeys("ESF"
 
 OTHER_QUANTITIES = ("V", "KV", "A", "KA", "PF")
 
+_OTHER_SUFFIXES = tuple("GHMVWYZ")  # power factor, volts and the like
 _RECORD_TYPES = ("100", "200", "300", "400", "500", "900")
 _MOST_FIELDS = 1500
 _METHOD = re.compile(r"[AEFNSV](?:\d\d)?", re.IGNORECASE)
@@ -53,13 +54,19 @@ def read_nem12(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch
         name = f"{day.stream.nmi} {day.stream.suffix}"
         if (day.quality == Quality.SUSPECT).any():
             unmarked.append(f"{name} {np.datetime64(day.start, 's').astype('datetime64[D]')}")
-        if day.stream.unit.upper() not in OTHER_QUANTITIES:
+        if _is_energy_or_power(day.stream):
             yield from streams.add(day)
         else:
             left_out[f"{name} ({day.stream.unit})"] = None
     yield from streams.finish(findings)
     findings += listing("quality_unstated", "Intervals flagged V that no 400 row marks are suspect, on", unmarked)
     findings += listing("channels_left_out", "Streams of neither energy nor power were left out", left_out)
+
+
+def _is_energy_or_power(stream: Stream) -> bool:
+    if not stream.unit:
+        return not stream.suffix.startswith(_OTHER_SUFFIXES)
+    return stream.unit.upper() not in OTHER_QUANTITIES
 
 
 def _days(rows: Iterable[Row], findings: list[Finding]) -> Iterator[StreamDay]:

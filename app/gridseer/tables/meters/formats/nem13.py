@@ -41,12 +41,13 @@ def read_nem13(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch
 
 def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[Source, Entry]]:
     left_out: dict[str, None] = {}
+    last_reads: dict[Source, Entry] = {}
     record_type = ""
     for row in rows:
         record_type = row.record_type
         try:
             if record_type == "250" and row[_UNIT].upper() not in OTHER_QUANTITIES:
-                yield from _period(row)
+                yield from _period(row, last_reads)
             elif record_type == "250":
                 left_out[f"{row[_NMI]} {row[_SUFFIX]} ({row[_UNIT]})"] = None
             elif record_type not in ("100", "550", "900"):
@@ -58,7 +59,7 @@ def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[Sou
     findings += listing("channels_left_out", "Registers of neither energy nor power were left out", left_out)
 
 
-def _period(row: Row) -> Iterator[tuple[Source, Entry]]:
+def _period(row: Row, last_reads: dict[Source, Entry]) -> Iterator[tuple[Source, Entry]]:
     previous, current = _read(row, _PREVIOUS), _read(row, _CURRENT)
     if current.start < previous.start:
         raise ValueError("its current read is before its previous one")
@@ -68,6 +69,9 @@ def _period(row: Row) -> Iterator[tuple[Source, Entry]]:
         dial = source._replace(kind="register", multiplier=_multiplier(current.value - previous.value, energy))
         yield dial, previous
         yield dial, current
+    last, last_reads[source] = last_reads.get(source), current
+    if last and last.value == previous.value and 0 < previous.start - last.start <= DAY_SECONDS:
+        previous = previous._replace(start=last.start)  # the same read, dated again for the first day of the next bill
     # Bills run from day to day, whatever the hour at which the reader called.
     start, end = (read.start - read.start % DAY_SECONDS for read in (previous, current))
     if start == end:
