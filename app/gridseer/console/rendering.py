@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
-from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
@@ -21,6 +20,7 @@ from gridseer.api.problems import refusal_for, status_of
 from gridseer.api.routing import Route, needs
 from gridseer.console.addresses import address, root_of
 from gridseer.console.forms import Form
+from gridseer.console.zoom import around
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.presentation import figures
 from gridseer.presentation.labels import choice_name, hold_names, in_plain_words, spelt_out
@@ -42,6 +42,8 @@ FORMATS = (
     "day_and_time",
     "energy",
     "figure",
+    "for_typing",
+    "reading",
     "number",
     "percent",
     "points",
@@ -87,6 +89,8 @@ _templates.globals |= {
     "release": __version__,
     "Scope": Scope,
     "held_out_error": figures.held_out_error,
+    "energy_unit": figures.energy_unit,
+    "around": around,
     "url": _url,
     "here": _here,
 }
@@ -109,9 +113,8 @@ def page(request: Request, template: str, form: Form | None = None, status: int 
     return HTMLResponse(html, status, HEADERS)
 
 
-def download(content: bytes, file_format: FileFormat, source_name: str, what: str) -> Response:
-    """A file named after what it came from, such as plan-2027-estimates.xlsx."""
-    name = f"{PurePath(source_name.removesuffix('.gz')).stem[:100]}-{what}.{file_format}"
+def download(content: bytes, file_format: FileFormat, stem: str) -> Response:
+    name = f"{stem}.{file_format}"
     headers = HEADERS | {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(content, media_type=MEDIA_TYPES[file_format], headers=headers)
 

@@ -12,9 +12,17 @@ from gridseer.arrays import TimeArray
 
 FACTOR = 4
 SHORTEST = timedelta(hours=2)
+LEAST_CONTEXT = timedelta(days=1)
 
 From = Annotated[NaiveDatetime | None, Query(alias="from")]
 Until = Annotated[NaiveDatetime | None, Query(alias="until")]
+
+
+def around(start: str, end: str) -> dict[str, str]:
+    """Return the address of a view that shows a span, given in ISO 8601, with as much again on either side."""
+    first, last = (datetime.fromisoformat(moment).replace(tzinfo=None) for moment in (start, end))
+    context = max(LEAST_CONTEXT, last - first)
+    return Zoom(first - context, last + context, first, last).query
 
 
 @dataclass(frozen=True)

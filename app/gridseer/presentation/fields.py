@@ -11,11 +11,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from gridseer.errors import InvalidInput
+from gridseer.presentation.figures import as_typed
 from gridseer.presentation.spellings import typed_duration, typed_moment, typed_number, typed_time
-from gridseer.presentation.tariffs import typed_tariff
+from gridseer.presentation.tariffs import tariff_lines, typed_tariff
 
 EVERY_OTHER = "*"
 TARIFF = "tariff"
+SHARES = ("escalation_rate", "level", "threshold", "target")
 USUAL_UNITS = {"max_gap": "days"}
 _KEY_AND_VALUE = re.compile(r"(.*)[:\t=](.*)")
 
@@ -111,6 +113,18 @@ def _spelled(field: Field, text: str, day_first: bool | None) -> str:
     if field.scalar.get("format") == "duration":
         return typed_duration(text.strip(), USUAL_UNITS.get(field.name, ""))
     return text
+
+
+def as_texts(name: str, value: Any) -> list[str]:
+    """Return what a person would type to give a field this JSON value."""
+    if name == TARIFF:
+        return [tariff_lines(value)]
+    if isinstance(value, dict):
+        general = [as_texts(name, value[EVERY_OTHER])[0]] if EVERY_OTHER in value else []
+        return general + [f"{key}: {as_texts(name, item)[0]}" for key, item in value.items() if key != EVERY_OTHER]
+    if name in SHARES and isinstance(value, float):
+        return [f"{100 * value if value <= 1 else value:.10g} %"]
+    return [as_typed(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def only(model: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:

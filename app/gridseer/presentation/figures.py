@@ -83,6 +83,20 @@ def energy(value: float) -> str:
     return f"{value:,.2f}" if abs(value) >= 1 else figure(value, 2)
 
 
+def energy_unit(unit: str, kind: str) -> str:
+    return f"{unit}h" if unit and kind == "power" else unit
+
+
+def reading(value: float | None) -> str:
+    """Six digits tell any two readings apart, and spare a fill its other ten."""
+    return "" if value is None else number(value, 6)
+
+
+def for_typing(iso: str) -> str:
+    """Write a moment for a form, from which it is read back: 2026-02-24 06:00, with any UTC offset."""
+    return f"{iso[:10]} {iso[11:16]}{iso[19:]}"
+
+
 def counted(count: int, thing: str, things: str = "") -> str:
     return f"{count:,} {thing if count == 1 else things or thing + 's'}"
 

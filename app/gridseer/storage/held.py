@@ -9,6 +9,7 @@ import secrets
 import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import IO, BinaryIO
 
 from gridseer.errors import InvalidInput, Unavailable
@@ -38,6 +39,10 @@ class HeldFile:
     files_url: str
     folder: str
     name: str
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name.removesuffix(".gz")).stem
 
     def open(self, part: str = UPLOAD) -> BinaryIO:
         try:

@@ -35,7 +35,7 @@ def list_meters(
         with form.keeping_refusal():
             fill = _fill(form)
             if save_as:
-                return download(fill.fill().to_bytes(save_as), save_as, fill.file.name, "filled")
+                return download(fill.fill().to_bytes(save_as), save_as, f"{fill.file.stem}-filled")
             overview = fill.overview()
             form.findings = overview["findings"]
             found = [row for row in overview["meters"] if find.strip().casefold() in row["meter_id"].casefold()]

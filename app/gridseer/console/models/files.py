@@ -54,7 +54,7 @@ def estimate_rows(
             estimated = estimate_file(services, job, source, options, caller)
         if save_as:
             content = write_table(estimated.table, save_as, estimated.findings)
-            return download(content, save_as, file.name, "verdicts" if job is JUDGE_COSTS else "estimates")
+            return download(content, save_as, f"{file.stem}-{'verdicts' if job is JUDGE_COSTS else 'estimates'}")
         form.findings, rows = estimated.findings, slice(offset, offset + ROWS_A_PAGE)
         labels = [row.popitem()[1] for row in Table(estimated.table.iloc[rows, :1]).to_rows()]
         items = estimated.answer[job.listed_in]

@@ -37,7 +37,7 @@ def forecast(
         form.findings = [*(table.findings if table else []), *answer["findings"]]
         if save_as:
             content = write_table(forecast_table(answer), save_as, form.findings)
-            return download(content, save_as, f"{answer['model']}-{answer['origin']}.csv", "forecast")
+            return download(content, save_as, f"{answer['model']}-{answer['origin']}-forecast")
         full = FULL[viewed.version["record"]["data"]["scale"]]
         plots = drawn(answer, full, form.text("district"))
         return page(request, "rate/forecast.html", form, viewed=viewed, answer=answer, plots=plots)

@@ -29,7 +29,7 @@ def list_visits(request: Request, entries: Entries, held: Held, save_as: SaveAs 
             work = worklist_of_file(files.enter_context(form.file().open()), form.options(FileWorklistOptions), roster)
             if save_as:
                 content = write_table(worklist_table(work), save_as, work["findings"])
-                return download(content, save_as, work["as_of"], "work-list")
+                return download(content, save_as, f"{work['as_of']}-work-list")
             form.findings = work["findings"]
             return page(request, "rate/worklist.html", form, work=work, offset=offset)
     return page(request, "rate/worklist.html", form, work=None)

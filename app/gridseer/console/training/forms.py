@@ -10,7 +10,7 @@ from gridseer.columns.options import CellOptions
 from gridseer.console.forms import Form
 from gridseer.console.training.guesses import columns_of
 from gridseer.errors import InvalidInput
-from gridseer.presentation.figures import as_typed
+from gridseer.presentation.fields import as_texts
 from gridseer.registry.datasets import Dataset
 from gridseer.training import Task
 from gridseer.workflows.sources import TableSource
@@ -36,19 +36,11 @@ def form_entries(options: Mapping[str, Any], task: Task) -> dict[str, list[str]]
     """Return what fills in the form as an earlier training had it, and under `prefilled` the names of those fields."""
     defaults = TRAININGS[task].model_fields
     entries = {
-        name: _texts(name, value)
+        name: as_texts(name, value)
         for name, value in options.items()
         if name in defaults and value is not None and (name in REQUIRED or value != defaults[name].default)
     }
     return entries | {"prefilled": list(entries)}
-
-
-def _texts(name: str, value: Any) -> list[str]:
-    if name == "escalation_rate":
-        return [f"{100 * value:.10g} %"]
-    if isinstance(value, dict):
-        return [f"{key}: {as_typed(item)}" for key, item in value.items()]
-    return [as_typed(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def training_of(form: Form, task: Task, dataset_id: str) -> Training:
