@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.console.steps import (
     EXAMPLES,
+    as_number,
     assert_reads_well,
     choose,
     download,
@@ -96,7 +97,11 @@ def test_a_dead_meter_comes_first_and_a_gap_left_empty_counts_as_the_longest(pag
     ).to_csv(tmp_path / "three.csv", index=False)
     page.goto(f"{server.url}/fill?kind=interval&max_gap=2")
     choose(page, tmp_path / "three.csv", "meter readings")
-    assert [row[0].split()[0] for row in table_under(page, "worst first")] == ["dead", "gappy", "sound"]
+    dead, held, sound = table_under(page, "worst first")
+    assert [row[0].split()[0] for row in (dead, held, sound)] == ["dead", "gappy", "sound"]
+    assert dead[1] == "No readings" and "on hold" in dead[4]
+    assert "on hold" in held[4] and "11\xa0Mar\xa02025, 08:00" in held[4]
+    assert as_number(sound[1]) == pytest.approx(use.sum(), abs=0.005) and sound[4].startswith("billable")
 
     follow(page, "gappy", exact=False)
     assert [row[1:] for row in table_under(page, "The longest gaps")] == [["72", "Left empty"], ["2", "Filled"]]
@@ -110,3 +115,18 @@ def test_settings_too_long_for_an_address_are_held_like_the_file(client):
     sent = client.post("/fill", data={"kind": "interval", "meters": meters}, files={"file": READINGS.read_bytes()})
     assert len(sent.headers["location"]) < 100
     assert "absent-0399" in client.get(sent.headers["location"], params=None).text
+
+
+def test_a_file_of_facts_and_a_typed_tariff_reach_the_totals(page, server, tmp_path):
+    times = pd.date_range("2025-03-03", periods=14 * 24, freq="h")
+    use = pd.Series(np.random.default_rng(0).uniform(1, 2, len(times)).round(3), times)
+    pd.DataFrame({"meter_id": "A", "time": times, "kWh": use}).to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "facts.csv").write_text("meter_id,fact,value\nA,multiplier,10\n")
+    page.goto(f"{server.url}/fill?kind=interval&tariff=peak: mon-fri 16-20")
+    page.get_by_text("Add what you know").click()
+    choose(page, tmp_path / "facts.csv", "the facts")
+    choose(page, tmp_path / "a.csv", "meter readings")
+    page.locator(".result td a").click()
+    expect(page.locator(".headline")).to_contain_text(f"{10 * use.sum():,.2f}")
+    peak = use[(times.day_of_week < 5) & (times.hour >= 16) & (times.hour < 20)]
+    expect(page.get_by_role("row", name="peak")).to_contain_text(f"{10 * peak.sum():,.2f}")

@@ -13,6 +13,7 @@ from gridseer.console.rendering import download, page, page_router
 from gridseer.console.zoom import From, Until
 from gridseer.errors import InvalidInput
 from gridseer.gaps.evaluate import compare_on_own_gaps
+from gridseer.workflows.filling.facts_file import read_facts
 from gridseer.workflows.filling.files import FileFillOptions
 
 METERS_A_PAGE = 50
@@ -22,7 +23,11 @@ router.add_api_route("/fill", hold_and_show, methods=["POST"])
 
 
 def _fill(form: Form) -> HeldFill:
-    return HeldFill(form.file(), form.options(FileFillOptions))
+    options = form.options(FileFillOptions)
+    if form.text("facts"):
+        with form.file("facts").open() as source:
+            options = options.with_facts(read_facts(source))
+    return HeldFill(form.file(), options)
 
 
 @router.get("/fill")
