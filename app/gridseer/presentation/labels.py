@@ -100,6 +100,7 @@ HOLDS = {
     "source_suspect": "Distrusted by the source",
     "period_not_settled": "The period has days with no run yet",
 }
+_SETTING = re.compile(r"” (is|to) (true or false|true|false)\b")
 _EXPONENT_FORM = re.compile(r"(?<![\w'.])\d(?:\.\d+)?e[-+]\d\d(?![\w'])")
 
 
@@ -123,7 +124,8 @@ def in_plain_words(message: str) -> str:
     """Rewrite a message for a form's reader: what it sets as `code` gets its label, and numbers their digits."""
     pieces = message.split("`")
     pieces[1::2] = (f"“{_named(code)}”" for code in pieces[1::2])
-    return _EXPONENT_FORM.sub(lambda found: figure(float(found[0])), "".join(pieces))
+    text = _SETTING.sub(lambda found: found[0].replace("true", "Yes").replace("false", "No"), "".join(pieces))
+    return _EXPONENT_FORM.sub(lambda found: figure(float(found[0])), text)
 
 
 def _named(code: str) -> str:

@@ -66,8 +66,13 @@ def add_summaries(summaries: Iterable[FillSummary]) -> FillSummary:
         for key in ("statuses", "finding_counts"):
             for name, count in summary[key].items():
                 total[key][name] = total[key].get(name, 0) + count
-    total["meters"].sort(key=lambda row: (row["billable"], -len(row["holds"]), -row["estimated_share"]))
+    total["meters"].sort(key=_worst_first)
     return total
+
+
+def _worst_first(row: MeterTotal) -> tuple[bool, bool, int, float]:
+    has_readings = row["demand"] is not None
+    return row["billable"], has_readings, -len(row["holds"]), -row["estimated_share"]
 
 
 def totals_table(meters: Sequence[MeterTotal]) -> pd.DataFrame:
