@@ -1,6 +1,6 @@
 """What is particular to NEM13, CMEP, EIEP, MSCONS and Green Button."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -98,6 +98,23 @@ def test_other_markets_ways_of_dating_mscons(body):
     (readings,) = read(written.mscons_of(body)).readings
     assert (readings.meter_id, readings.unit, readings.values.tolist()) == ("CH1", "kWh", [1.5, 2])
     assert (readings.timestamps - readings.utc_offset_seconds)[1] == datetime(2025, 1, 13)
+
+
+@pytest.mark.parametrize(("minutes_ahead", "readings"), [(1, 1), (10, 1), (60, 7)])
+def test_mscons_from_a_meter_whose_clock_was_set_wrong_and_right_again(minutes_ahead, readings):
+    quarters = generated("2025-01-13", BERLIN, [15])
+    starts = [
+        one.start + timedelta(minutes=minutes_ahead * (50 < at <= 50 + readings)) for at, one in enumerate(quarters)
+    ]
+    written_so = [
+        one._replace(start=start, minutes=(end - start).total_seconds() / 60)
+        for one, start, end in zip(quarters, starts, [*starts[1:], quarters[-1].end], strict=True)
+    ]
+    found, expected = (read(written.mscons(intervals)).readings[0] for intervals in (written_so, quarters))
+    assert (found.timestamps.tolist(), found.values.tolist()) == (
+        expected.timestamps.tolist(),
+        expected.values.tolist(),
+    )
 
 
 def test_mscons_with_other_separators_and_wrapped_lines(monkeypatch):

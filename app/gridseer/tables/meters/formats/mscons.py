@@ -23,7 +23,7 @@ from gridseer.tables.meters.formats.fields import (
     quantity,
     read_as,
 )
-from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of
+from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of, without_clock_jumps
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.units import HOUR_SECONDS, MINUTE_SECONDS
 
@@ -84,7 +84,7 @@ def is_start(text: str) -> bool:
 def read_mscons(blocks: Iterator[str], findings: list[Finding]) -> Iterator[Stretch]:
     findings.append(read_as("MSCONS", "with its times as written"))
     noticed = _Noticed()
-    yield from stretches_of(_entries(segments_of(blocks), noticed))
+    yield from map(without_clock_jumps, stretches_of(_entries(segments_of(blocks), noticed)))
     if noticed.open_messages:
         findings.append(incomplete("a message has no UNT segment"))
     findings += listing("rows_skipped", "Cancellations and yearly forecasts were left out", noticed.left_out)
@@ -213,6 +213,4 @@ def _period(times: dict[str, _Time], message: _Message, position: int) -> tuple[
     span = times[_END].instant - times[_START].instant if _END in times else message.step_seconds
     if span <= 0 and times[_START].offset is None:  # local time, as the clocks go back
         span += HOUR_SECONDS
-    if span <= 0:
-        raise ValueError("its reading ends before it starts")
     return times[_START], span
