@@ -60,3 +60,67 @@ def test_the_callers_own_marks():
 def test_words_in_other_columns_are_no_marks():
     (readings,) = read(lines("time,zone,street,kWh", rows("{t},EST,Fault Street,{v}"))).readings
     assert readings.quality is None
+
+
+def qualities(header, usual, odd, **options):
+    body = [f"{line},{odd if number % 8 == 5 else usual}" for number, line in enumerate(rows("{t},{v}"))]
+    file = read(lines(f"time,kWh,{header}", body), **options)
+    (readings,) = file.readings
+    return [0, 0] if readings.quality is None else readings.quality[4:6].tolist(), file.findings[-1]
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("VAL", "EST"), ("A", "E"), ("Real", "Estimada"), ("", "Ersatzwert")])
+def test_marks_are_found_by_their_cells(usual, odd):
+    assert qualities("Spalte 3", usual, odd)[0] == [Quality.MEASURED, Quality.ESTIMATED]
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("EST", "EDT"), ("Normal", "Peak"), ("A", "B")])
+def test_zones_and_tariffs_are_no_marks_and_are_named(usual, odd):
+    marks, finding = qualities("Spalte 3", usual, odd)
+    assert (marks, finding["fields"]) == ([Quality.MEASURED] * 2, ["status_column"])
+
+
+@pytest.mark.parametrize(
+    ("header", "usual", "odd"),
+    [("status", "OK", "Q7"), ("status", "", "Q7"), ("status", "G", "Q7"), ("status", "192", "0"), ("x", "VAL", "Q7")],
+)
+def test_an_unknown_mark_among_others_is_suspect_until_it_is_declared(header, usual, odd):
+    marks, finding = qualities(header, usual, odd)
+    assert marks == [Quality.MEASURED, Quality.SUSPECT]
+    assert repr(odd) in finding["message"]
+    assert "measured_marks" in finding["fields"]
+    assert qualities(header, usual, odd, measured_marks=[odd])[0] == [Quality.MEASURED] * 2
+
+
+def test_an_unknown_mark_is_suspect_however_common_where_another_says_measured():
+    assert qualities("status", "Q7", "OK")[0] == [Quality.SUSPECT, Quality.MEASURED]
+
+
+@pytest.mark.parametrize(
+    ("form", "cell"), [("{v}", "9999.0"), ("{v}", "9,999.00"), ("{c}", "9999,00"), ("{c}", "9.999")]
+)
+def test_a_missing_mark_matches_as_a_number(form, cell):
+    (readings,) = read(lines("time;kWh", rows("{t};" + form), f"2025-01-15;{cell}"), missing_marks=["9999"]).readings
+    assert np.isnan(readings.values).tolist() == [False] * 48 + [True]
+
+
+def test_a_reading_that_only_looks_like_the_mark_stays():
+    assert last_reading("9.999,OK", missing_marks=["9999"])[0] == 9.999
+
+
+def test_power_cuts_and_final_estimates_are_kept():
+    body = rows("{t},{v},A")[:46] + rows("{t},0,Power failure")[46:47] + rows("{t},{v},F")[47:]
+    (readings,) = read(lines("time,kWh,Quality", body)).readings
+    found = readings.power_cut, readings.final, readings.quality
+    assert [np.flatnonzero(marks).tolist() for marks in found] == [[46], [47], [47]]
+
+
+def test_a_column_of_substitutes_fills_the_blanks_beside_it():
+    (readings,) = read(lines("Zeit;Verbrauch;Ersatzwert", rows("{t};{c};")[:47], "2025-01-14 23:00;;0,5")).readings
+    assert (readings.values[-1], np.flatnonzero(readings.quality).tolist()) == (0.5, [47])
+
+
+def test_each_channel_has_the_mark_that_is_named_after_it():
+    body = rows("{t},{v},0,OK,OK")[:47] + rows("{t},{v},0,OK,estimated")[47:]
+    taken, fed = read(lines("time,Energy A+,Energy A-,Status A+,Status A-", body)).readings
+    assert (taken.quality, np.flatnonzero(fed.quality).tolist()) == (None, [47])

@@ -3,12 +3,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from gridseer.errors import InvalidInput
 from gridseer.gaps.grid import likely_steps
 from gridseer.gaps.options import MeterOptions
+from gridseer.tables.meters.options import MeterFileOptions
 from tests.tables.files import lines
-from tests.tables.meters.exports import assert_grid, assert_readings, gridded, read
+from tests.tables.meters.exports import HOUR, TIMES, VALUES, assert_grid, assert_readings, codes, gridded, read, rows
 
 ZONE = "Europe/Lisbon"
 CHANGES = ["2024-03-31", "2024-10-27"]
@@ -131,3 +133,79 @@ def test_the_days_of_spread_periods_count_towards_the_limit():
 def test_a_bill_for_two_whole_months_is_shared_between_them():
     months = pd.date_range("2025-01-01", periods=8, freq="MS")
     assert_grid(*gridded(bills(months.delete(3), 1)), months[:-1], 10 * (months[1:] - months[:-1]).days)
+
+
+@pytest.mark.parametrize("header", ["Bill Date", "Date"])
+def test_a_bills_date_ends_its_period_and_is_not_moved(header):
+    edges = pd.Timestamp("2024-12-29") + pd.to_timedelta(np.cumsum([0, 30, 30, 29, 28, 32, 30, 35, 30, 33]), "D")
+    body = [f"{end:%F},{10 * (end - start).days}" for start, end in pairwise(edges)]
+    days = pd.date_range(edges[0], edges[-1], inclusive="left")
+    assert_grid(*gridded(lines(f"{header},kWh", body)), days, np.full(len(days), 10))
+
+
+@pytest.mark.parametrize(("energy", "filled"), [(300, np.nan), (610, 10)])
+def test_a_long_wait_for_a_bill_is_a_lost_bill_or_a_long_one_by_its_size(energy, filled):
+    ends = pd.Timestamp("2025-01-05") + pd.to_timedelta(np.cumsum([30, 28, 33, 30, 61, 30, 27, 30]), "D")
+    energies = [300, 280, 330, 300, energy, 300, 270, 300]
+    (grid,) = gridded(lines("Bill Date,kWh", [f"{end:%F},{kwh}" for end, kwh in zip(ends, energies, strict=True)]))
+    assert_allclose(grid.values, [*[10] * 121, *[filled] * 31, *[10] * 117])
+
+
+@pytest.mark.parametrize("form", ["{0.year},{0.month}", "{0.year},{0:%B}", "{0.year}年,{0.month}月"])
+def test_years_and_months_in_columns(form):
+    months = pd.date_range("2023-01-01", periods=24, freq="MS")
+    body = [f"{form.format(month)},{value}" for month, value in zip(months, VALUES, strict=False)]
+    assert_grid(*gridded(lines("Year,Month,kWh", body)), months, VALUES[:24])
+
+
+@pytest.mark.parametrize(("rows_kept", "first_hour"), [(slice(1, 38), 0), (slice(1, 48), 1), (slice(1, 9), 1)])
+def test_unnamed_stamps_from_one_step_past_midnight_are_ends_if_they_stop_in_a_later_day(rows_kept, first_hour):
+    (readings,) = read(lines("time,kWh", rows("{t},{v}")[rows_kept])).readings
+    assert readings.timestamps[0] == TIMES[first_hour]
+
+
+def test_a_midnight_that_has_drifted_is_no_sign_of_ends():
+    drifted = [time - pd.Timedelta(milliseconds=int(number > 9)) for number, time in enumerate(TIMES)]
+    assert_readings(*read(lines("time,kWh", rows("{t},{v}", drifted))).readings)
+
+
+@pytest.mark.parametrize("start", ["{t:%F %H:%M}:01", "{t:%F %H}:01"])
+def test_a_start_may_be_written_a_second_or_a_minute_late(start):
+    assert_grid(*gridded(lines("Start,End,kWh", rows(start + ",{e},{v}"))))
+
+
+@pytest.mark.parametrize("energy", [0, 1])
+def test_an_interval_may_start_on_the_old_clock_and_end_on_the_new(energy):
+    edges = around(CHANGES[1], "15min")
+    values = np.where(edges.hour[:-1] < 5, energy, 1) * np.arange(1, len(edges))
+    body = rows("{t:%F %R},{e:%R},{v}", edges[:-1], values, HOUR / 4)
+    body[104] = body[104].replace(" 01:00,", " 02:00,")
+    assert_grid(*gridded(lines("Start,End,kWh", body), timezone=ZONE), edges[:-1].tz_localize(None), values)
+
+
+def test_lengths_that_reach_back_show_that_stamps_are_ends():
+    edges = TIMES[9:20].append(pd.date_range(TIMES[20], periods=9, freq="30min"))
+    body = [f"{end},{(end - start).seconds // 60},PT{(end - start).seconds // 60}M" for start, end in pairwise(edges)]
+    halves = pd.date_range(edges[0], edges[-2], freq="30min")
+    assert_grid(*gridded(lines("Horodate,Valeur,Pas", body)), halves, np.full(len(halves), 30))
+
+
+@pytest.mark.parametrize("total", ["{t:%F},,{v}", "{t:%F},00:00,{v}"])
+def test_a_days_total_among_its_readings_leaves_its_gaps_only_what_is_over(total):
+    body = rows("{t:%F},{t:%R},{v}")
+    totals = rows(total, TIMES[::24], VALUES.reshape(2, 24).sum(axis=1).round(2))
+    assert_grid(*gridded(lines("Date,Time,kWh", totals[0], body[:7], body[8:24], totals[1], body[24:])))
+
+
+def test_a_total_that_contradicts_its_readings_is_reported_and_not_used():
+    (grid,) = gridded(lines("Date,Time,kWh", "2025-01-13,,999", rows("{t:%F},{t:%R},{v}")))
+    assert_grid(grid)
+    assert codes(grid.findings) == ["totals_disagree"]
+
+
+def test_step_asks_for_another_grid_and_must_be_a_step():
+    assert_grid(
+        *gridded(lines("time,kWh", rows("{t},{v}")), step="P1D"), TIMES[::24], VALUES.reshape(2, 24).sum(axis=1)
+    )
+    with pytest.raises(ValueError, match="like PT15M"):
+        MeterFileOptions(step="15")

@@ -23,7 +23,8 @@ Series = dict[tuple[str, str], IntArray]  # the positions of the records of each
 _MAX_LANES = 100
 _MAX_CHANNELS_COMPARED = 12
 _FEWEST_TURNS = 2
-_TOTALS_TOLERANCE, _LEAST_AGREEING = 0.005, 0.25
+_TOTALS_TOLERANCE, _LEAST_AGREEING = 0.02, 0.75
+_MOST_MISSED_RATIO = 3  # what is missing may be this many times as large as the rest
 _BLOCK_NUMBER = re.compile(r" ?block \d+$")
 
 
@@ -149,15 +150,7 @@ def _joined(totals: Readings, parts: Readings) -> Readings | None:
     spans = np.full(len(totals.values), step or DAY_SECONDS) if totals.span_seconds is None else totals.span_seconds
     if spans.min() <= part_step or (totals.utc_offset_seconds is None) != (parts.utc_offset_seconds is None):
         return None
-    starts, order = totals.timestamps.astype(np.int64), np.argsort(parts.timestamps, kind="stable")
-    first, stop = np.searchsorted(parts.timestamps[order].astype(np.int64), [starts, after_spans(starts, spans)])
-    running = np.r_[0, np.nancumsum(parts.values[order])]
-    sums = running[stop] - running[first]
-    compared = (sums != 0) & ~np.isnan(totals.values)
-    # Parts with gaps fall short of their total, but none exceeds it.
-    shares = sums[compared] / np.where(totals.values == 0, np.finfo(np.float32).eps, totals.values)[compared]
-    agree = np.abs(shares - 1) <= _TOTALS_TOLERANCE
-    if not agree.any() or agree.mean() < _LEAST_AGREEING or np.median(shares) > 1 + _TOTALS_TOLERANCE:
+    if not _add_up(totals, spans, parts, part_step):
         return None
     message = f"{shown(totals.channel)} only holds this channel's totals, so it is no channel of its own."
     part_spans = np.zeros(len(parts.values), np.int64) if parts.span_seconds is None else parts.span_seconds
@@ -169,3 +162,16 @@ def _joined(totals: Readings, parts: Readings) -> Readings | None:
         channel=name if name == block_name else parts.channel,
         findings=[*findings, Finding(code="totals_joined", message=message)],
     )
+
+
+def _add_up(totals: Readings, spans: IntArray, parts: Readings, part_step: int) -> bool:
+    """Parts with gaps fall short of their total, by about the share of them that is missing."""
+    starts, order = totals.timestamps.astype(np.int64), np.argsort(parts.timestamps, kind="stable")
+    bounds = np.searchsorted(parts.timestamps[order].astype(np.int64), [starts, after_spans(starts, spans)])
+    values = parts.values[order]
+    sums = np.diff(np.r_[0, np.nancumsum(values)][bounds], axis=0)[0]
+    missing = 1 - np.diff(np.r_[0, np.cumsum(~np.isnan(values))][bounds], axis=0)[0] * part_step / spans
+    compared = (sums != 0) & ~np.isnan(totals.values)
+    shortfall = 1 - sums[compared] / np.where(totals.values == 0, np.nan, totals.values)[compared]
+    most = _TOTALS_TOLERANCE + _MOST_MISSED_RATIO * missing[compared].clip(0)
+    return bool(compared.any() and ((shortfall >= -_TOTALS_TOLERANCE) & (shortfall <= most)).mean() >= _LEAST_AGREEING)

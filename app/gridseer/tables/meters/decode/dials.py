@@ -13,6 +13,7 @@ from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 FEWEST_RISES = 3
 MOST_MISS = 0.05  # of the usage, between a dial's rise and it
+AGREEING_SHARE = 0.8  # of the rows
 CLEARLY_BETTER = 3  # times smaller a miss
 MOST_COMPARED = 12  # channels of each kind
 _DIGITS = 9
@@ -49,7 +50,7 @@ def sole_dial(usage: Readings, usages: list[Readings], dials: list[Readings]) ->
         return Match(named[0], np.inf, (named[0].multiplier or 1) / (usage.multiplier or 1))
     if len(usages) > 1 or len(dials) > 1 or usage.unit != dials[0].unit or words.DIRECTION.within(dials[0].channel):
         return None
-    return Match(dials[0], np.inf) if words.REGISTER.within(dials[0].channel) else None
+    return Match(dials[0], np.inf) if words.REGISTER.within(dials[0].channel) and (dials[0].values > 0).any() else None
 
 
 def with_blanks_from_dial(usage: Readings, match: Match) -> Readings:
@@ -100,12 +101,13 @@ def _row_by_row(usage: Readings, dial: Readings, closes: bool) -> Match:
     order, rises = _rises(usage, dial, closes)
     used = usage.values[order]
     both = (rises > 0) & (used > 0)
-    if both.sum() < max(FEWEST_RISES, (used > 0).sum() / 2):
+    either = ((rises > 0) & (used >= 0)) | ((used > 0) & (rises >= 0))
+    if both.sum() < max(FEWEST_RISES, AGREEING_SHARE * either.sum()):
         return Match(dial, np.inf)
     ratios = used[both] / rises[both]
     scale = float(np.median(ratios))
     scale = 1.0 if abs(scale - 1) <= MOST_MISS else float(f"{scale:.3g}")
-    return Match(dial, float(np.quantile(np.abs(ratios / scale - 1), 0.75)), scale, closes)
+    return Match(dial, float(np.quantile(np.abs(ratios / scale - 1), AGREEING_SHARE)), scale, closes)
 
 
 def _rises(usage: Readings, dial: Readings, closes: bool) -> tuple[IntArray, FloatArray]:

@@ -76,7 +76,16 @@ def from_ends(readings: Readings, is_energy: bool, file_step: int, clock: Clock)
             spans[at] = infer_spans(-readings.moments()[at], None if energies is None else energies[at], step)
         starts = np.where(is_dated_day, ends, starts_from_ends(ends, spans, clock))
         spans = None if readings.span_seconds is None and (spans == step).all() else spans
-    return replace(readings, timestamps=starts.astype("datetime64[s]"), span_seconds=spans, findings=findings)
+    moved = replace(readings, timestamps=starts.astype("datetime64[s]"), span_seconds=spans, findings=findings)
+    if readings.utc_offset_seconds is None:
+        return moved
+    # A day starts on the clock on which the day before ended.
+    order = np.argsort(ends)
+    before = order[np.searchsorted(ends[order], starts).clip(max=len(ends) - 1)]
+    follows = (ends[before] == starts) & (ends - starts >= DAY_SECONDS)
+    return replace(
+        moved, utc_offset_seconds=readings.utc_offset_seconds[np.where(follows, before, np.arange(len(ends)))]
+    )
 
 
 def without_blanks_between(readings: Readings, has_siblings: bool) -> Readings:

@@ -95,4 +95,5 @@ class Decoder:
             refuse_mixed_series(latest, has_columns=not self.written.book.is_standard)
         if kind in ("interval", "power") and readings.utc_offset_seconds is None and not clock.zone:
             refuse_repeated_hour(moments, np.nan_to_num(readings.values) != 0)
-        return latest
+        is_any_order = self.written.book.is_standard and latest.utc_offset_seconds is not None
+        return latest.take(np.argsort(latest.moments(), kind="stable")) if is_any_order else latest

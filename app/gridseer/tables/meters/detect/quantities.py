@@ -25,6 +25,7 @@ SMALLEST_ID = 1e10
 LONGEST_MONTH_DAYS = 31
 # A dial moves one way in this share of its moves. Without its name to go by, it must have made this many.
 ONE_WAY_SHARE, FEWEST_DIAL_MOVES = 0.9, 20
+BOTH_WAYS_SHARE = 0.25  # usage moves either way at least this often
 _DIGITS = re.compile(r"\d+")
 _OTHER_UNIT = re.compile(
     r"[(\[] ?(?:k?v|m?a|hz|min|mins|minutes|s|h|c|p|ct|kr|kg|g|deg|bar|hpa|mm) ?[)\]]", re.IGNORECASE
@@ -60,7 +61,7 @@ def find_quantities(
             fields=["value_columns"],
         )
     described = [(column.name, unit_of(column)) for column in columns]
-    dials = _dials(columns)
+    dials = _dials(columns, kind)
     readings = [column for column, fits in zip(columns, of_kind(described, kind, dials), strict=True) if fits]
     restated = [] if options.keep_totals else restated_columns(readings)
     beside = [
@@ -137,7 +138,7 @@ def _with_evidence(columns: list[Column], has_labels: bool) -> list[Column]:
     return [column for column in columns if column not in unknown or _climbs(column, FEWEST_DIAL_MOVES)]
 
 
-def _dials(columns: list[Column]) -> list[bool]:
+def _dials(columns: list[Column], kind: Kind | None) -> list[bool]:
     """Dials by their names, or by their cells beside a column of readings that is no dial."""
     named = dials_among([column.name for column in columns])
     if any(named):  # a header may say "dial" for the first columns alone
@@ -147,12 +148,25 @@ def _dials(columns: list[Column]) -> list[bool]:
     if not any(map(_is_named_energy, columns)):
         return named
     climbing = [_climbs(column, FEWEST_DIAL_MOVES) for column in columns]
-    has_usage = any(not climbs and c.numbers.any() for c, climbs in zip(columns, climbing, strict=True))
-    return climbing if has_usage else named
+    usage = [_wanders(column) and not is_power(unit_of(column)) for column in columns]
+    if not any(climbing) or not any(usage):
+        return named
+    # A dial may stand still, and so may usage, at zero.
+    return [not used for used in usage] if kind == "register" else climbing
 
 
 def _climbs(column: Column, fewest_moves: int) -> bool:
     """Whether the numbers run one way, as a dial's do in a file of either order."""
-    values = column.first_values[~np.isnan(column.first_values)]
-    rises, falls = int((np.diff(values) > 0).sum()), int((np.diff(values) < 0).sum())
-    return rises + falls >= fewest_moves and max(rises, falls) > ONE_WAY_SHARE * (rises + falls)
+    fewer, more = _moves(column)
+    return fewer + more >= fewest_moves and more > ONE_WAY_SHARE * (fewer + more)
+
+
+def _wanders(column: Column) -> bool:
+    fewer, more = _moves(column)
+    return fewer > BOTH_WAYS_SHARE * (fewer + more)
+
+
+def _moves(column: Column) -> list[int]:
+    """How often the numbers rise and how often they fall, the lesser first."""
+    changes = np.diff(column.first_values[~np.isnan(column.first_values)])
+    return sorted([int((changes > 0).sum()), int((changes < 0).sum())])

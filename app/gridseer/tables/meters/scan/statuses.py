@@ -11,7 +11,7 @@ from gridseer.columns.cells import is_missing, shown
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.tables.header import text_of
-from gridseer.tables.meters.decode.marks import SourceMark, mark_of, says_final, says_power_cut
+from gridseer.tables.meters.decode.marks import SourceMark, callers_mark, mark_of, says_final, says_power_cut
 from gridseer.tables.meters.detect.layout import MeterLayout
 from gridseer.tables.meters.detect.sample import Column
 from gridseer.tables.meters.options import MeterFileOptions
@@ -89,7 +89,8 @@ class StatusReader:
 
     def _usual_marks(self, rows: pd.DataFrame, codes: np.ndarray, texts: list[str], meanings: np.ndarray) -> set[str]:
         """For each channel, an unknown mark that most readings have, where no other mark says "measured"."""
-        says_measured = (meanings == SourceMark.PLAIN) & ~np.array(list(map(is_missing, texts)))
+        is_own_word = [not is_missing(text) and callers_mark(text, self._options) is None for text in texts]
+        says_measured = (meanings == SourceMark.PLAIN) & is_own_word
         counts = pd.DataFrame({"channel": distinct_rows(rows, self._layout.channels)[0], "mark": codes}).value_counts()
         usual = set()
         for _, own in counts.groupby("channel", sort=False):
