@@ -14,7 +14,6 @@ from pandas.testing import assert_frame_equal
 from gridseer.columns.options import ReadOptions
 from gridseer.columns.typed import table_from_rows
 from gridseer.errors import InvalidInput, TooLarge
-from gridseer.tables import delimited
 from gridseer.tables.formats import open_grid
 from gridseer.tables.read import read_table
 from tests.tables.files import as_file, lines, workbook
@@ -202,7 +201,7 @@ def test_a_wider_row_far_down_is_named():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "gb18030"])
 @pytest.mark.parametrize("sample_bytes", [1001, 1002, 1003])
 def test_the_sample_never_cuts_a_character(encoding, sample_bytes, monkeypatch):
-    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", sample_bytes)
+    monkeypatch.setattr("gridseer.tables.text._SAMPLE_BYTES", sample_bytes)
     assert set(read(lines("台区,值", ["1,北区"] * 300).encode(encoding)).frame["值"]) == {"北区"}
 
 

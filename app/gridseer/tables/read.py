@@ -13,9 +13,7 @@ from gridseer.findings import Finding
 from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import empty_file
 from gridseer.tables.header import Content, content_of, find_header, records_of, text_of
-from gridseer.tables.other_rows import drop_totals, records_alone, skipped_rows
-
-__all__ = ["read_table", "skipped_rows"]
+from gridseer.tables.other_rows import drop_totals, records_alone
 
 # What the first and the second column may name a group by. Any other sparse column holds remarks or rare events.
 _GROUP_CONTENTS = ({Content.TEXT, Content.STAMP}, {Content.TEXT})

@@ -22,7 +22,7 @@ from gridseer.tables.meters.formats.fields import (
     read_as,
     update_time,
 )
-from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of
+from gridseer.tables.meters.formats.gather import Entry, EntryChannel, stretches_of
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.clock import EPOCH, wall_seconds
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
@@ -38,7 +38,7 @@ _PURPOSES_WITHOUT_READINGS = ("SUMMARY", "TEMPLATE")
 
 
 @dataclass
-class _Noticed:
+class _CmepNotes:
     left_out: dict[str, None] = field(default_factory=dict)
     flags: dict[str, None] = field(default_factory=dict)
     constants: dict[str, None] = field(default_factory=dict)
@@ -50,14 +50,14 @@ def is_start(row: Row) -> bool:
 
 def read_cmep(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch]:
     findings.append(read_as("CMEP", "whose times are in UTC and end their intervals"))
-    noticed = _Noticed()
+    noticed = _CmepNotes()
     yield from stretches_of(_entries(rows, noticed))
     findings += listing("rows_skipped", "Records that hold no readings of their own were left out", noticed.left_out)
     findings += listing("unknown_status", "Readings with these flags are suspect", noticed.flags)
     findings += listing("constant_applied", "Values were multiplied by their calculation constant", noticed.constants)
 
 
-def _entries(rows: Iterable[Row], noticed: _Noticed) -> Iterator[tuple[Source, Entry]]:
+def _entries(rows: Iterable[Row], noticed: _CmepNotes) -> Iterator[tuple[EntryChannel, Entry]]:
     for row in rows:
         try:
             if not _RECORD_TYPE.fullmatch(row.record_type):
@@ -76,7 +76,7 @@ def _entries(rows: Iterable[Row], noticed: _Noticed) -> Iterator[tuple[Source, E
             raise not_valid("CMEP", f"Row {row.number}", error) from None
 
 
-def _source(row: Row) -> Source | None:
+def _source(row: Row) -> EntryChannel | None:
     """Units name the channel too: GKWH is generated energy, and KWHREG the dial of KWH."""
     units = row[_UNITS].upper()
     channel = units.replace("REG", "")
@@ -86,10 +86,10 @@ def _source(row: Row) -> Source | None:
         return None
     meter = row[_METER] or row[_SENDERS_CUSTOMER] or row[_RECEIVERS_CUSTOMER] or "meter"
     is_dial = "REG" in units and kind_in(unit) == "interval"
-    return Source(meter, channel, unit, "register" if is_dial else kind_in(unit))
+    return EntryChannel(meter, channel, unit, "register" if is_dial else kind_in(unit))
 
 
-def _readings(row: Row, source: Source, noticed: _Noticed) -> Iterator[Entry]:
+def _readings(row: Row, source: EntryChannel, noticed: _CmepNotes) -> Iterator[Entry]:
     constant, updated = quantity(row[_CONSTANT] or "1"), update_time(row[_WRITTEN])
     if not constant > 0:
         raise ValueError(f"{shown(row[_CONSTANT])} is no calculation constant")

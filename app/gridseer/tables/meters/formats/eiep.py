@@ -15,7 +15,7 @@ from gridseer.columns.dates import read_dates
 from gridseer.findings import Finding
 from gridseer.readings import Quality, Readings
 from gridseer.tables.meters.formats.fields import Row, incomplete, listing, not_valid, quantity, read_as
-from gridseer.tables.meters.formats.gather import Entry, Source, gathered
+from gridseer.tables.meters.formats.gather import Entry, EntryChannel, gathered
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.clock import Clock, resolve_stamps
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
@@ -30,7 +30,7 @@ _QUALITIES = dict.fromkeys(["F", "RD"], Quality.MEASURED) | dict.fromkeys(["E", 
 _FLOWS = ("X", "I")  # extraction from the network, and injection into it
 _MOST_REGISTERS_JOINED = 12
 
-Detail = Callable[[Row], list[tuple[Source, Entry]]]
+Detail = Callable[[Row], list[tuple[EntryChannel, Entry]]]
 
 
 def starts_eiep3(row: Row) -> bool:
@@ -63,7 +63,7 @@ def _read(name: str, rows: Iterable[Row], detail: Detail, count_at: int, finding
 
 def _entries(
     name: str, rows: Iterable[Row], detail: Detail, count_at: int, findings: list[Finding]
-) -> Iterator[tuple[Source, Entry]]:
+) -> Iterator[tuple[EntryChannel, Entry]]:
     announced = found = 0
     rejected: list[str] = []
     for row in rows:
@@ -85,7 +85,7 @@ def _entries(
     findings += listing("rows_skipped", "The retailer sent no readings for", rejected)
 
 
-def _half_hour(row: Row) -> list[tuple[Source, Entry]]:
+def _half_hour(row: Row) -> list[tuple[EntryChannel, Entry]]:
     """Trading periods count the time since midnight, so a day has 46, 48 or 50."""
     icp, stream, status, day, period, active, reactive, apparent, flow, stream_type = (row[at] for at in range(1, 11))
     periods = _trading_periods(_midnight(day))
@@ -93,11 +93,11 @@ def _half_hour(row: Row) -> list[tuple[Source, Entry]]:
         raise ValueError(f"{shown(period)} is not one of the {len(periods)} trading periods of {day}")
     start, offset = periods[int(period) - 1]
     entry = Entry(start, TRADING_PERIOD_SECONDS, 0, offset, _quality(status))
-    source = Source(icp, _channel(flow, stream, stream_type), "kWh", "interval")
+    source = EntryChannel(icp, _channel(flow, stream, stream_type), "kWh", "interval")
     return _quantities(source, entry, active, {"kvarh": reactive, "kVAh": apparent})
 
 
-def _read_period(row: Row) -> list[tuple[Source, Entry]]:
+def _read_period(row: Row) -> list[tuple[EntryChannel, Entry]]:
     icp, response, clock, serial, flow, register, hours, start, end, status, active, reactive = (
         row[at] for at in range(2, 14)
     )
@@ -109,11 +109,15 @@ def _read_period(row: Row) -> list[tuple[Source, Entry]]:
     is_standard_time = clock.upper() == "NZST"
     if span <= (0 if is_standard_time else -HOUR_SECONDS):
         raise ValueError(f"its period ends at {end}, which is not after its start")
-    source = Source(icp, _channel(flow, serial, register + hours), "kWh", "interval", has_offsets=is_standard_time)
+    source = EntryChannel(
+        icp, _channel(flow, serial, register + hours), "kWh", "interval", has_offsets=is_standard_time
+    )
     return _quantities(source, entry, active, {"kvarh": reactive})
 
 
-def _quantities(source: Source, entry: Entry, active: str, others: dict[str, str]) -> list[tuple[Source, Entry]]:
+def _quantities(
+    source: EntryChannel, entry: Entry, active: str, others: dict[str, str]
+) -> list[tuple[EntryChannel, Entry]]:
     entries = [(source, entry._replace(value=quantity(active)))]
     for unit, text in others.items():
         if text:

@@ -13,6 +13,7 @@ RESOURCES = ("UsagePoint", "MeterReading", "ReadingType", "LocalTimeParameters",
 READING_FIELDS = ("start", "duration", "value", "quality")
 
 _MAX_DEPTH = 50
+_MAX_ADDRESS_CHARACTERS = 1_000
 _MAX_BYTES_WITHOUT_A_TAG = 2**20
 _MOST_ELEMENTS_WITHOUT_A_READING = 200_000
 _MOST_ELEMENTS_FOR_A_READING = 40
@@ -85,7 +86,8 @@ class _Feed:
         elif name == "entry":
             self._links = {}
         elif name == "link":
-            self._links.setdefault(attributes.get("rel", ""), []).append(attributes.get("href", "").rstrip("/"))
+            href = attributes.get("href", "")[:_MAX_ADDRESS_CHARACTERS].rstrip("/")
+            self._links.setdefault(attributes.get("rel", ""), []).append(href)
 
     def end(self, tag: str) -> None:
         name, text = tag.rpartition(":")[2], "".join(self.texts).strip()

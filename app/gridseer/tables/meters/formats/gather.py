@@ -18,7 +18,7 @@ _BATCH_READINGS = 300_000
 _LARGEST_JUMP_SECONDS = 2 * HOUR_SECONDS
 
 
-class Source(NamedTuple):
+class EntryChannel(NamedTuple):
     """The channel that a reading belongs to."""
 
     meter: str
@@ -42,9 +42,9 @@ class Entry(NamedTuple):
     power_cut: bool = False
 
 
-def gathered(entries: Iterable[tuple[Source, Entry]]) -> Iterator[list[Stretch]]:
+def gathered(entries: Iterable[tuple[EntryChannel, Entry]]) -> Iterator[list[Stretch]]:
     """Batches with a stretch for each channel, in the order of the file."""
-    batch: defaultdict[Source, list[Entry]] = defaultdict(list)
+    batch: defaultdict[EntryChannel, list[Entry]] = defaultdict(list)
     for count, (source, entry) in enumerate(entries, 1):
         batch[source].append(entry)
         if count % _BATCH_READINGS == 0:
@@ -53,7 +53,7 @@ def gathered(entries: Iterable[tuple[Source, Entry]]) -> Iterator[list[Stretch]]
     yield [_stretch(*channel) for channel in batch.items()]
 
 
-def stretches_of(entries: Iterable[tuple[Source, Entry]]) -> Iterator[Stretch]:
+def stretches_of(entries: Iterable[tuple[EntryChannel, Entry]]) -> Iterator[Stretch]:
     for batch in gathered(entries):
         yield from batch
 
@@ -90,7 +90,7 @@ def without_clock_jumps(stretch: Stretch) -> Stretch:
     return replace(stretch, starts=starts, span_seconds=spans, findings=stretch.findings + findings)
 
 
-def _stretch(source: Source, entries: list[Entry]) -> Stretch:
+def _stretch(source: EntryChannel, entries: list[Entry]) -> Stretch:
     starts, spans, values, offsets, quality, final, updated, power_cut = map(np.array, zip(*entries, strict=True))
     return Stretch(
         meter=source.meter,

@@ -6,9 +6,7 @@ An IntervalBlock belongs to a MeterReading, which belongs to a UsagePoint and re
 import re
 from calendar import monthrange
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from gridseer.columns.cells import shown
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality
 from gridseer.tables.meters.formats.espi_feed import READING_FIELDS, Resource, resources_of
+from gridseer.tables.meters.formats.espi_links import BlockOwner, blocks_by_owner
 from gridseer.tables.meters.formats.fields import kind_in, listing, not_valid, read_as
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.axis import check_years
@@ -37,13 +36,6 @@ _NO_RULE = 0xFFFFFFFF
 _ON_THE_DAY, _ON_OR_AFTER, _FIRST, _LAST = 0, 1, 2, 7  # a rule's operator; 3 to 6 are the second to fifth weekday
 
 
-@dataclass(frozen=True)
-class _Owner:
-    meter: str
-    reading_type: tuple[tuple[str, str], ...]
-    local_time: tuple[tuple[str, str], ...]
-
-
 def is_start(text: str) -> bool:
     return text.startswith("<") and re.search(r"naesb\.org/espi|<(?:\w+:)?IntervalBlock\b", text) is not None
 
@@ -53,7 +45,7 @@ def read_green_button(blocks: Iterator[str], findings: list[Finding]) -> Iterato
     has_local_time = any(resource.type == "LocalTimeParameters" for resource in resources)
     findings.append(read_as("Green Button XML", "in the local time that it states" if has_local_time else "in UTC"))
     try:
-        channels = [_channel(owner, own) for owner, own in _blocks_by_owner(resources).items()]
+        channels = [_channel(owner, own) for owner, own in blocks_by_owner(resources).items()]
     except (ValueError, OverflowError) as error:
         raise not_valid("Green Button", "`file`", error) from None
     present = {(one.meter, one.unit, one.channel) for one in channels}
@@ -67,58 +59,7 @@ def read_green_button(blocks: Iterator[str], findings: list[Finding]) -> Iterato
     findings += listing("channels_left_out", "Channels that are no usage, or restate others, were left out", left_out)
 
 
-def _blocks_by_owner(resources: list[Resource]) -> dict[_Owner, list[Resource]]:
-    """Links say what belongs together. Where a file has none that fit, its order does."""
-    linked = {
-        (one.type, href): one for one in resources for rel in ("self", "related") for href in one.links.get(rel, [])
-    }
-    addressed = {(one.type, one.link("self")): one for one in resources if one.link("self")}
-    reading_types = [one for one in resources if one.type == "ReadingType"]
-    latest = {one.type: one for one in reversed(resources)}
-    runs = sum(one.type == "IntervalBlock" != before.type for before, one in pairwise([Resource("", {}), *resources]))
-    are_alike = all(one.fields == reading_types[0].fields for one in reading_types)
-
-    def parent(child: Resource | None, wanted: str) -> Resource | None:
-        for href in (child.link("up"), child.link("self")) if child else ():
-            while href and (wanted, href) not in linked:
-                href = href.rpartition("/")[0]
-            if href:
-                return linked[wanted, href]
-        return latest.get(wanted)
-
-    def related(one: Resource | None, wanted: str) -> Resource | None:
-        hrefs = one.links.get("related", []) if one else []
-        return next((addressed[wanted, href] for href in hrefs if (wanted, href) in addressed), None)
-
-    owners: dict[_Owner, list[Resource]] = {}
-    run, previous = -1, ""
-    for resource in resources:
-        run += resource.type == "IntervalBlock" != previous
-        latest[resource.type], previous = resource, resource.type
-        if not resource.readings:
-            continue
-        meter_reading = parent(resource, "MeterReading")
-        usage_point = parent(meter_reading if meter_reading and meter_reading.links else resource, "UsagePoint")
-        reading_type = related(meter_reading, "ReadingType")
-        if reading_type is None and reading_types:
-            if not are_alike and runs != len(reading_types):
-                raise ValueError("no link says which ReadingType each IntervalBlock has")
-            reading_type = reading_types[0 if are_alike else run]
-        local_time = related(usage_point, "LocalTimeParameters") or latest.get("LocalTimeParameters")
-        fields = (tuple(one.fields.items()) if one else () for one in (reading_type, local_time))
-        owners.setdefault(_Owner(_name_of(usage_point, resources), *fields), []).append(resource)
-    return owners
-
-
-def _name_of(usage_point: Resource | None, resources: list[Resource]) -> str:
-    """The end of its address, or else its place among the file's usage points."""
-    if usage_point and (name := usage_point.link("self").rpartition("/")[2]) not in ("", "UsagePoint"):
-        return name
-    points = [one for one in resources if one.type == "UsagePoint"] if usage_point else []
-    return f"meter {[one is usage_point for one in points].index(True) + 1}" if len(points) > 1 else "meter"
-
-
-def _channel(owner: _Owner, blocks: list[Resource]) -> Stretch:
+def _channel(owner: BlockOwner, blocks: list[Resource]) -> Stretch:
     reading_type = dict(owner.reading_type)
     step = float(reading_type.get("intervalLength", "nan"))
     starts, spans, values, codes = np.concatenate([_readings(block, step) for block in blocks]).T

@@ -23,7 +23,7 @@ from gridseer.tables.meters.formats.fields import (
     quantity,
     read_as,
 )
-from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of, without_clock_jumps
+from gridseer.tables.meters.formats.gather import Entry, EntryChannel, stretches_of, without_clock_jumps
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.units import HOUR_SECONDS, MINUTE_SECONDS
 
@@ -71,7 +71,7 @@ class _Message:
 
 
 @dataclass
-class _Noticed:
+class _MsconsNotes:
     left_out: dict[str, None] = field(default_factory=dict)
     qualifiers: dict[str, None] = field(default_factory=dict)
     open_messages: int = 0
@@ -83,7 +83,7 @@ def is_start(text: str) -> bool:
 
 def read_mscons(blocks: Iterator[str], findings: list[Finding]) -> Iterator[Stretch]:
     findings.append(read_as("MSCONS", "with its times as written"))
-    noticed = _Noticed()
+    noticed = _MsconsNotes()
     yield from map(without_clock_jumps, stretches_of(_entries(segments_of(blocks), noticed)))
     if noticed.open_messages:
         findings.append(incomplete("a message has no UNT segment"))
@@ -91,7 +91,7 @@ def read_mscons(blocks: Iterator[str], findings: list[Finding]) -> Iterator[Stre
     findings += listing("unknown_status", "Readings with these QTY qualifiers are suspect", noticed.qualifiers)
 
 
-def _entries(segments: Iterator[Segment], noticed: _Noticed) -> Iterator[tuple[Source, Entry]]:
+def _entries(segments: Iterator[Segment], noticed: _MsconsNotes) -> Iterator[tuple[EntryChannel, Entry]]:
     message, count = _Message(), 0
     reading: Segment | None = None
     times: dict[str, _Time] = {}
@@ -163,8 +163,8 @@ def _time(text: str, message: _Message) -> _Time:
 
 
 def _reading(
-    segment: Segment, times: dict[str, _Time], message: _Message, noticed: _Noticed
-) -> Iterator[tuple[Source, Entry]]:
+    segment: Segment, times: dict[str, _Time], message: _Message, noticed: _MsconsNotes
+) -> Iterator[tuple[EntryChannel, Entry]]:
     qualifier, position = segment.text(1), message.position
     message.position += 1
     if message.is_cancelled or qualifier == _YEARLY_FORECAST:
@@ -179,7 +179,7 @@ def _reading(
     if qualifier not in (*_TRUE, *_ESTIMATES, _UNUSABLE):
         quality, noticed.qualifiers[qualifier] = Quality.SUSPECT, None
     value = math.nan if qualifier == _UNUSABLE else quantity(segment.text(1, 1).replace(",", "."))
-    source = Source(message.meter or "meter", message.channel, unit, kind, has_offsets=start.offset is not None)
+    source = EntryChannel(message.meter or "meter", message.channel, unit, kind, has_offsets=start.offset is not None)
     yield source, Entry(start.wall, span, value, start.offset or 0, quality, qualifier == _SUBSTITUTE, message.updated)
 
 

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.columns.cells import shown
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Quality
 from gridseer.tables.meters.formats.fields import kind_in, listing
 from gridseer.tables.meters.formats.stretch import Stretch
+from gridseer.tables.meters.records import MAX_METER_READINGS
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 MARKET_OFFSET_SECONDS = 10 * HOUR_SECONDS
@@ -216,6 +218,9 @@ def _without_values(history: _History, idle: list[Span]) -> Iterator[Stretch]:
     """Zeros where the stream was out of service, and gaps for its other nulls."""
     step = max(row.step_seconds for row in history.rows)
     finest = min(row.step_seconds for row in history.rows)
+    if sum(end - start for start, end in idle) > MAX_METER_READINGS * finest:
+        detail = f"The streams of NMI {shown(history.first.nmi)} lie decades apart. Look for a mistyped date."
+        raise TooLarge(detail, "too_many_readings")
     for start, end in idle:
         own_step = finest if start % step or end % step else step
         starts = _uncovered(np.arange(start - start % own_step, end, own_step), own_step, history.valued)

@@ -19,7 +19,7 @@ from gridseer.tables.meters.formats.fields import (
     read_as,
     update_time,
 )
-from gridseer.tables.meters.formats.gather import Entry, Source, stretches_of
+from gridseer.tables.meters.formats.gather import Entry, EntryChannel, stretches_of
 from gridseer.tables.meters.formats.nem12 import OTHER_QUANTITIES, QUALITIES, stated_unit
 from gridseer.tables.meters.formats.nem12_streams import MARKET_OFFSET_SECONDS
 from gridseer.tables.meters.formats.stretch import Stretch
@@ -39,9 +39,9 @@ def read_nem13(rows: Iterable[Row], findings: list[Finding]) -> Iterator[Stretch
     return stretches_of(_entries(rows, findings))
 
 
-def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[Source, Entry]]:
+def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[EntryChannel, Entry]]:
     left_out: dict[str, None] = {}
-    last_reads: dict[Source, Entry] = {}
+    last_reads: dict[EntryChannel, Entry] = {}
     record_type = ""
     for row in rows:
         record_type = row.record_type
@@ -59,12 +59,12 @@ def _entries(rows: Iterable[Row], findings: list[Finding]) -> Iterator[tuple[Sou
     findings += listing("channels_left_out", "Registers of neither energy nor power were left out", left_out)
 
 
-def _period(row: Row, last_reads: dict[Source, Entry]) -> Iterator[tuple[Source, Entry]]:
+def _period(row: Row, last_reads: dict[EntryChannel, Entry]) -> Iterator[tuple[EntryChannel, Entry]]:
     previous, current = _read(row, _PREVIOUS), _read(row, _CURRENT)
     if current.start < previous.start:
         raise ValueError("its current read is before its previous one")
     unit, energy = stated_unit(row[_UNIT]), quantity(row[_QUANTITY])
-    source = Source(row[_NMI], row[_SUFFIX], unit, kind_in(unit))
+    source = EntryChannel(row[_NMI], row[_SUFFIX], unit, kind_in(unit))
     if source.kind == "interval":
         dial = source._replace(kind="register", multiplier=_multiplier(current.value - previous.value, energy))
         yield dial, previous
