@@ -24,6 +24,7 @@ from gridseer.api.problems import handle_problems
 from gridseer.api.routes import (
     datasets,
     events,
+    fleets,
     health,
     impute,
     impute_file,
@@ -50,6 +51,7 @@ ROUTERS = (
     impute,
     impute_file,
     impute_jobs,
+    fleets,
     datasets,
     jobs,
     events,

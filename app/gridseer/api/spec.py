@@ -37,9 +37,9 @@ def _tidy_forms(spec: dict[str, Any]) -> None:
         if form := operation.get("requestBody", {}).get("content", {}).get("multipart/form-data"):
             schema = spec["components"]["schemas"][form["schema"]["$ref"].rpartition("/")[2]]
             fields = schema["properties"]
-            schema["properties"] = {name: fields[name] for name in schema["required"]} | fields
+            schema["properties"] = {name: fields[name] for name in schema.get("required", ())} | fields
             for name, field in fields.items():
-                if name not in schema["required"] and "default" not in field:
+                if name not in schema.get("required", ()) and "default" not in field:
                     field["examples"] = [""]
 
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 import typer
 from pydantic import ValidationError
 
-from gridseer.cli import fill, forecast, models, operate, predict, train, worklist
+from gridseer.cli import fill, fleet, forecast, models, operate, predict, train, worklist
 from gridseer.cli.arguments import Exit
 from gridseer.cli.terminal import say
 from gridseer.errors import GridseerError, Unauthorized, Unavailable
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (train.train, predict.predict, predict.assess, forecast.forecast, worklist.worklist, fill.fill):
     app.command(rich_help_panel="Work")(command)
+app.add_typer(fleet.app, name="fleet", rich_help_panel="Work")
 app.add_typer(models.app, name="models", rich_help_panel="Work")
 app.add_typer(operate.app)
 

@@ -241,6 +241,8 @@ fleet_runs = _of_a_fleet(
     Column("options", JSON, nullable=False),
     Column("summary", JSON, nullable=False),
     Column("outlook", JSON(none_as_null=True)),
+    Column("scorecard", JSON, nullable=False),
+    Column("replaced", JSON, nullable=False),  # sums over the estimates that its late readings replaced
     Column("trained_on", Date),  # the `as_of` of the latest run that trained the rate model
     Column("path", String, nullable=False),  # of the work list
     Column("sha256", String, nullable=False),

@@ -1,7 +1,8 @@
-"""Datasets and models made from generated data, so that every example in Swagger UI answers at once."""
+"""Datasets, models and a fleet made from generated data, so that every example in Swagger UI answers at once."""
 
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
@@ -17,6 +18,7 @@ from gridseer.registry.datasets import add_dataset, get_dataset
 from gridseer.storage.store import Store
 from gridseer.workflows.filling.jobs import submit_fleet
 from gridseer.workflows.filling.options import FileFillOptions
+from gridseer.workflows.fleets.demo import prepare_demo_fleet
 from gridseer.workflows.services import Services
 from gridseer.workflows.training.submit import CostTraining, RateTraining, Training, submit_training
 
@@ -52,6 +54,14 @@ def _wait_for(store: Store, job_id: str) -> None:
 
 def prepare_demo(store: Store) -> None:
     """Add whatever part of the demo is absent. A worker must be running."""
+    # The fleet is made in this process, while the worker trains the models.
+    with ThreadPoolExecutor(1) as beside:
+        fleet = beside.submit(prepare_demo_fleet, store)
+        _add_models_and_fill(store)
+        fleet.result()
+
+
+def _add_models_and_fill(store: Store) -> None:
     services = Services(store)
     _add_datasets(store)
     for job_id, training in TRAININGS.items():

@@ -23,7 +23,7 @@ from gridseer.workflows.services import Services
 KEY_COOKIE = "gridseer_key"
 LOGIN_PATH = "/login"
 FLEET_UPLOAD_PATH = "/v1/impute/jobs"
-FLEET_UPLOADS = re.compile(rf"{FLEET_UPLOAD_PATH}|/v1/fleets/[^/]+/deliveries")
+FLEET_UPLOADS = re.compile(rf"{FLEET_UPLOAD_PATH}|(/v1)?/fleets/[^/]+/deliveries")
 SLOWEST_BYTES_PER_SECOND = 1000
 # Everything else needs a key, so a new route is closed until someone opens it.
 PUBLIC = re.compile(rf"/health/|/static/|/static-offline-docs/|(/docs|/openapi\.json|{LOGIN_PATH})$")

@@ -12,6 +12,8 @@ from prometheus_client.registry import Collector
 from gridseer.api.routing import ServicesDep, make_router
 from gridseer.api.waiting import quick_query
 from gridseer.errors import Unavailable
+from gridseer.fleets.records.runs import latest_scorecards
+from gridseer.fleets.scorecard.answers import PARTS
 from gridseer.jobs.records import JOB_STATUSES, count_jobs
 from gridseer.jobs.workers import living_workers
 from gridseer.storage.failures import STORE_FAILURES
@@ -33,7 +35,14 @@ def _store_gauges(store: Store) -> list[GaugeMetricFamily]:
     jobs = GaugeMetricFamily("gridseer_jobs", "Jobs on record.", labels=["status"])
     for status in JOB_STATUSES:
         jobs.add_metric([status], counts.get(status, 0))
-    return [jobs, GaugeMetricFamily("gridseer_workers", "Workers that are alive.", len(living_workers(store)))]
+    off = GaugeMetricFamily(
+        "gridseer_scorecard_off", "Whether a part of a fleet's latest scorecard is off.", labels=["fleet", "part"]
+    )
+    for fleet, scorecard in latest_scorecards(store.db).items():
+        for part in PARTS:
+            score = scorecard[part]
+            off.add_metric([fleet, part], bool(score and score["off"]))
+    return [jobs, off, GaugeMetricFamily("gridseer_workers", "Workers that are alive.", len(living_workers(store)))]
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

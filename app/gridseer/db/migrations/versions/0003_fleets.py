@@ -55,7 +55,7 @@ def upgrade() -> None:
     _create_numbered(
         "fleet_runs",
         *_required(as_of=sa.Date, first_day=sa.Date, options=sa.JSON, summary=sa.JSON),
-        *_required(path=sa.String, sha256=sa.String),
+        *_required(scorecard=sa.JSON, replaced=sa.JSON, path=sa.String, sha256=sa.String),
         *_optional(outlook=sa.JSON, trained_on=sa.Date),
     )
     _create(

@@ -1,0 +1,18 @@
+"""What the fleet routes share."""
+
+from typing import Annotated
+
+from fastapi import Path
+
+from gridseer.access.keys import Caller, Scope
+from gridseer.api.routing import example, in_path, needs
+from gridseer.registry.names import Name
+
+TAG = "Fleets"
+FLEET = "/v1/fleets/{fleet}"
+
+FleetName = Annotated[Name, in_path("The fleet's name.", "demo")]
+Number = Annotated[int, Path(ge=1, lt=2**31, description="Its number in the fleet.", openapi_examples=example(1))]
+Deliverer = Annotated[Caller, needs(Scope.DELIVER)]
+Reader = Annotated[Caller, needs(Scope.READ)]
+Decider = Annotated[Caller, needs(Scope.DECIDE)]

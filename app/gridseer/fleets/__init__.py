@@ -1,0 +1,1 @@
+"""Stored fleets: deliveries go in, runs publish, and nothing is overwritten."""

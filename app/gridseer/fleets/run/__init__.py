@@ -1,0 +1,1 @@
+"""A run: find what is new, settle it, count the online rate, and advise."""

@@ -1,0 +1,1 @@
+"""What runs said, against what then happened."""

@@ -1,0 +1,1 @@
+"""What a run published, as callers read it."""

@@ -1,0 +1,167 @@
+"""One night of a stored fleet on real processes: a delivery and a run, after five weeks of generated quarter-hours.
+
+python -m benchmarks.stored_fleet growth    2,000 and 20,000 meters: time, peak memory and storage
+python -m benchmarks.stored_fleet workers   20,000 meters on PostgreSQL: one worker held to a core, then two
+python -m benchmarks.stored_fleet year      200 meters: the first nights, and those after a year of runs
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.fleet_growth import PeakMemory, cpu_seconds
+from tests.fleets.local import FIRST_DAY
+from tests.support.backends import Postgres
+from tests.support.calls import ok
+from tests.support.fleets import ServedFleet
+from tests.support.processes import Process, Server, wait_until
+
+STEPS_A_DAY, HISTORY_DAYS, GAP_SHARE = 96, 35, 0.05
+NIGHTS_TIMED = 5
+MAX_TIME_RATIO, MAX_PEAK_MB, LEAST_SPEEDUP, MAX_SLOWDOWN = 10, 2000, 1.5, 1.5
+
+
+def day_file(meters: int, day: int, gap_share: float) -> bytes:
+    """A day of households as CSV. Some of them lose up to 12 hours."""
+    sizes, rng = np.random.default_rng(0).uniform(0.5, 3, (meters, 1)), np.random.default_rng([1, day])
+    steps = np.arange(STEPS_A_DAY)
+    values = (0.1 + 0.3 * np.exp(-(((steps / 4 - 19) / 3) ** 2))) * sizes * rng.lognormal(0, 0.3, (meters, STEPS_A_DAY))
+    since_gap = steps - rng.integers(1, 46, (meters, 1))
+    absent = (since_gap >= 0) & (since_gap < rng.integers(4, 49, (meters, 1))) & (rng.random((meters, 1)) < gap_share)
+    meter, step = np.nonzero(~absent)
+    stamps = np.datetime64(FIRST_DAY, "m") + 15 * (day * STEPS_A_DAY + steps)
+    columns = {
+        "meter_id": pa.array([f"M{number:06}" for number in range(meters)]).take(meter),
+        "timestamp": pa.array(np.datetime_as_string(stamps)).take(step),
+        "kwh": values[~absent].round(3),
+    }
+    file = BytesIO()
+    pyarrow.csv.write_csv(pa.table(columns), file, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return file.getvalue()
+
+
+class Nights:
+    def __init__(self, server: Server, meters: int) -> None:
+        self.server, self.meters, self.today = server, meters, HISTORY_DAYS
+        self.fleet = ServedFleet(server.client, step="PT15M", target=0.9)
+        for day in range(HISTORY_DAYS):
+            # The history has a tenth of a night's gaps, which keeps the first run short.
+            self.fleet.result(self.fleet.start_delivery(day_file(meters, day, GAP_SHARE / 10)))
+        self._finish(self.fleet.start_run(HISTORY_DAYS))
+
+    def _finish(self, job: dict) -> dict:
+        while job["status"] in ("queued", "running"):
+            job = ok(self.server.client.get(f"/v1/jobs/{job['id']}", params={"wait": 60}))
+        return self.fleet.result(job)
+
+    def wait_for_upkeep(self) -> None:
+        """Real nights are a day apart, so none waits for the compaction after the one before."""
+
+        def is_idle() -> bool:
+            time.sleep(0.3)
+            return all(job["finished_at"] for job in ok(self.server.client.get("/v1/jobs?limit=3"))["items"])
+
+        wait_until(is_idle, 3600)
+
+    def night(self) -> float:
+        file = day_file(self.meters, self.today, GAP_SHARE)
+        self.today += 1
+        started = time.perf_counter()
+        self._finish(self.fleet.start_delivery(file))
+        self.delivery_seconds = time.perf_counter() - started
+        self.run = self._finish(self.fleet.start_run(self.today))
+        seconds = time.perf_counter() - started
+        statuses = self.run["statuses"]
+        if not statuses["estimated"] or sum(statuses.values()) < self.meters * STEPS_A_DAY:
+            raise SystemExit(f"The run published {statuses}.")
+        return seconds
+
+    def rested_night(self) -> float:
+        self.wait_for_upkeep()
+        return self.night()
+
+
+def stored_bytes(data_dir: Path) -> int:
+    return sum(path.stat().st_size for path in (data_dir / "fleets").rglob("*.parquet"))
+
+
+def measure(meters: int) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
+        loading = PeakMemory(server)
+        loading.start()
+        nights = Nights(server, meters)
+        nights.wait_for_upkeep()
+        loading.stop.set()
+        memory, cpu_before, bytes_before = PeakMemory(server), cpu_seconds(server), stored_bytes(server.data_dir)
+        memory.start()
+        seconds = nights.night()
+        memory.stop.set()
+        cpu, added = cpu_seconds(server) - cpu_before, stored_bytes(server.data_dir) - bytes_before
+    print(
+        f"{meters:>6,} meters  {seconds:6.1f} s (delivery {nights.delivery_seconds:.1f})  {cpu:6.1f} CPU-s  "
+        f"{nights.run['examined']:,} examined  peak {memory.megabytes:.0f} MB ({loading.megabytes:.0f} for the "
+        f"history)  {added / meters:,.0f} bytes a meter",
+        flush=True,
+    )
+    return seconds, max(memory.megabytes, loading.megabytes)
+
+
+def growth(meters: int) -> None:
+    (small, _), (large, peak) = measure(meters // 10), measure(meters)
+    print(f"Ten times the meters took {large / small:.1f} times as long.")
+    if large / small > MAX_TIME_RATIO or peak > MAX_PEAK_MB:
+        raise SystemExit(f"The targets are {MAX_TIME_RATIO} times and {MAX_PEAK_MB} MB.")
+
+
+def workers(meters: int) -> None:
+    with ExitStack() as stack:
+        data_dir = Path(stack.enter_context(tempfile.TemporaryDirectory()), "data")
+        url = stack.enter_context(Postgres()).new_database()
+        server = stack.enter_context(Server(data_dir, "--no-worker", database_url=url))
+        one, two = (Process(data_dir, "worker", prefix=["taskset", "-c", core], database_url=url) for core in "01")
+        stack.enter_context(one)
+        stack.enter_context(two)
+        nights = Nights(server, meters)
+        together = nights.rested_night()
+        nights.wait_for_upkeep()
+        two.kill_all()
+        alone = nights.night()
+    print(f"One worker {alone:.1f} s, two {together:.1f} s: {alone / together:.2f} times faster.")
+    if alone / together < LEAST_SPEEDUP:
+        raise SystemExit(f"The target is {LEAST_SPEEDUP} times.")
+
+
+def year(meters: int, runs: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
+        nights = Nights(server, meters)
+        first = statistics.median(nights.rested_night() for _ in range(NIGHTS_TIMED))
+        for _ in range(runs - NIGHTS_TIMED):
+            nights.night()
+        last = statistics.median(nights.rested_night() for _ in range(NIGHTS_TIMED))
+    print(f"A night took {first:.2f} s at first and {last:.2f} s after {runs} runs: {last / first:.2f} times as long.")
+    if last / first > MAX_SLOWDOWN:
+        raise SystemExit(f"The target is {MAX_SLOWDOWN} times.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["growth", "workers", "year"])
+    parser.add_argument("--meters", type=int, help="the (larger) fleet's size")
+    parser.add_argument("--runs", type=int, default=365, help="for `year`")
+    given = parser.parse_args()
+    if given.what == "year":
+        year(given.meters or 200, given.runs)
+    else:
+        {"growth": growth, "workers": workers}[given.what](given.meters or 20_000)
+
+
+if __name__ == "__main__":
+    main()
