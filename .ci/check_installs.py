@@ -25,7 +25,7 @@ from tests.support.processes import free_port, wait_until  # noqa: E402
 DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
 IMAGE_PYTHON = sys.argv[1] if sys.argv[1:] else sys.executable
 TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "statsmodels")
-# The numerics, the readers, what earlier releases stored, and what depends on the interpreter's processes.
+# Numerics, time, cells, files, fills, what earlier releases stored, and the queues.
 CORE_TESTS = ("svr", "timeline", "columns", "gaps/test_fill.py", "tables/test_read.py", "stored", "jobs", "api/pool")
 
 
