@@ -81,7 +81,8 @@ def train_cost(caller, name):
 
 def train_rate(caller, name):
     dataset = ok(caller.post("/v1/datasets", files={"file": "".join(DAYS.read_text().splitlines(True)[:151])}))
-    caller.result_of(caller.start_job("/v1/online-rate/train", name, json={"model": name, "dataset": dataset["id"]}))
+    training = {"model": name, "dataset": dataset["id"], "tuner": "de", "rfe_repeats": 2, "horizon_days": 1}
+    caller.result_of(caller.start_job("/v1/online-rate/train", name, json=training))
     forecast = ok(caller.post("/v1/online-rate/forecast", json={"model": name}))
     return ok(caller.get(f"/v1/models/{name}"))["versions"], forecast["forecasts"]
 

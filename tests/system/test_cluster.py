@@ -13,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 from gridseer.db.schema import now
 from gridseer.storage.files import S3_PART_BYTES
 from tests.support.calls import ended, ok, predict, problem, small_projects, submit, train, unique_name
+from tests.support.chaos import Chaos
 from tests.support.cluster import KEY, running_cluster
 from tests.support.jobs import fit_processes, fleet_file, frozen_fit, has_ended, submit_fleet, submit_slow
 from tests.support.overload import small_fill
@@ -182,3 +183,9 @@ def test_a_write_that_breaks_off_leaves_no_file_and_no_upload(cluster):
     assert len(cluster.s3.unfinished_uploads()) == 2
     files.remove_unfinished(before=now() + timedelta(hours=1))
     assert cluster.s3.unfinished_uploads() == ["store-of-another/file"]
+
+
+def test_random_faults_during_every_kind_of_job_lose_double_and_strand_nothing(cluster):
+    chaos = Chaos(cluster, seed=0)
+    chaos.round()
+    chaos.check_nothing_is_doubled_or_left()
