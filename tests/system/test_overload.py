@@ -57,9 +57,10 @@ def test_a_full_pool_refuses_heavy_requests_of_each_kind_and_light_ones_go_on(se
             client.post("/v1/datasets", files={"file": "a,b\n1,2\n"}),
             client.post("/v1/project-cost/predict", json=unknown_fields(5000)),
             client.post("/v1/project-cost/predict", json={"model": "lines", "dataset": "any"}),
+            predict(client, "lines", rows=[{}] * 1000),
             client.get("/v1/models/lines/versions/1/report"),
         ]
-        assert [problem(refusal, 429)["code"] for refusal in refusals] == ["busy"] * 5
+        assert [problem(refusal, 429)["code"] for refusal in refusals] == ["busy"] * 6
         assert all("Retry-After" in refusal.headers for refusal in refusals)
         page = client.post("/fill", files={"file": "a,b\n1,2\n"})
         assert (page.status_code, page.headers["content-type"]) == (429, "text/html; charset=utf-8")

@@ -17,6 +17,7 @@ from gridseer.jobs.queue import Submission
 from gridseer.workflows.services import Services
 
 LIGHT_BODY_BYTES = 16 * 1024
+LIGHT_ROWS = 250
 CLIENT_LEFT = 499  # for the log and the metrics, as in nginx
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -39,12 +40,19 @@ def heavy(endpoint: Endpoint) -> Endpoint:
     return endpoint
 
 
+def has_many_rows(body: bytes) -> bool:
+    """A row may be as short as `{}`, so the length of a body says too little."""
+    return body.count(b"{") > LIGHT_ROWS
+
+
 async def _brings_heavy_input(request: Request) -> bool:
-    """Return whether the request has a file, a long body or the id of a dataset."""
+    """Return whether the request has a file, a long body, many rows or the id of a dataset."""
     headers = request.headers
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LIGHT_BODY_BYTES:
         return True
     if headers.get("content-type", "").lower().startswith("multipart/"):
+        return True
+    if has_many_rows(await request.body()):
         return True
     with suppress(orjson.JSONDecodeError):
         body = await request.json()

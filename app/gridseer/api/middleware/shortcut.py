@@ -12,6 +12,7 @@ from gridseer.access.keys import Caller
 from gridseer.api.answering import model_answer
 from gridseer.api.middleware.prefix import own_path
 from gridseer.api.problems import http_problem
+from gridseer.api.routing import has_many_rows
 from gridseer.errors import GridseerError
 from gridseer.workflows.services import Services
 from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
@@ -55,9 +56,10 @@ class Shortcut:
             message = await receive()
         except HTTPException as stalled:
             return await http_problem(stalled)(scope, receive, send)
-        if message.get("more_body") or not (
-            answer := self._answer(route, message.get("body", b""), scope["state"]["caller"])
-        ):
+        body = message.get("body", b"")
+        is_light = not message.get("more_body") and not has_many_rows(body)
+        answer = self._answer(route, body, scope["state"]["caller"]) if is_light else None
+        if not answer:
             return await self._app(scope, _replaying(message, receive), send)
         scope["route"] = route
         return await model_answer(answer)(scope, receive, send)
