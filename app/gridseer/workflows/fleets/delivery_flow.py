@@ -16,6 +16,7 @@ from gridseer.jobs.fleet_results import DeliveryResult, DeliverySummary
 from gridseer.storage.store import Store
 from gridseer.workflows.fleets.work_files import read_note, remove_unpublished
 from gridseer.workflows.job_flow import JobFlow, RunningJob, Task
+from gridseer.workflows.outages import outlasting_outages
 
 TAKE = Task("fleet:take", "gridseer.workflows.fleets.tasks:take_delivery")
 
@@ -26,7 +27,7 @@ def deliver(job: RunningJob) -> None:
         return
     outset = job.recorded("fleet:delivery_outset", _outset, job.request)
     written = job.step(TAKE, job.request, outset, span=(0.0, 0.99))
-    taken = read_note(job.store.files, job.id, "taken")
+    taken = outlasting_outages(job.store, read_note, job.store.files, job.id, "taken")
 
     def record(connection: Connection) -> DeliveryResult:
         fleet = fleet_of_job(connection, job.request)["name"]

@@ -19,6 +19,7 @@ from gridseer.workflows.fleets.publishing import publish_run
 from gridseer.workflows.fleets.upkeep_flow import start_upkeep_if_due
 from gridseer.workflows.fleets.work_files import put_note, read_note, remove_unpublished
 from gridseer.workflows.job_flow import JobFlow, Part, RunningJob, Task
+from gridseer.workflows.outages import outlasting_outages
 from gridseer.workflows.training.flow import FIT, add_and_promote, remove_unused_artifacts
 
 SETTLE = Part("fleet:settle", "gridseer.workflows.fleets.tasks:settle", workflow="settle_part")
@@ -67,7 +68,7 @@ def settle_night(job: RunningJob) -> None:
     except GridseerError as error:
         findings.append(Finding(code="no_outlook", message=error.detail))
     advice = {"outlook": outlook, "trained_on": trained_on, "findings": findings}
-    settled = read_note(job.store.files, job.id, "settled")
+    settled = outlasting_outages(job.store, read_note, job.store.files, job.id, "settled")
     job.publish(lambda connection: publish_run(connection, job, outset | counted | advice, tallies, settled))
 
 
