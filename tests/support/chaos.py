@@ -17,6 +17,7 @@ from sqlalchemy import select
 from gridseer.db import schema
 from gridseer.jobs import leftovers
 from gridseer.jobs.records import OPEN
+from tests.fleets.local import day, export, loads
 from tests.support.calls import ok, predict, small_projects
 from tests.support.cluster import KEY, WORKER_TIMEOUT_SECONDS
 from tests.support.jobs import fit_processes, fleet_file
@@ -59,8 +60,8 @@ class Caller:
     def post(self, path, **content):
         return self.request("POST", path, **content)
 
-    def start_job(self, path, key, **content):
-        job = ok(self.post(path, headers={"Idempotency-Key": key}, **content))
+    def start_job(self, path, key, method="POST", **content):
+        job = ok(self.request(method, path, headers={"Idempotency-Key": key}, **content))
         self.accepted.append(job["id"])
         return job
 
@@ -98,7 +99,25 @@ def fill_fleet(caller, name):
     return result["statuses"], hash(caller.get(result["download"]).content)
 
 
-WORKLOADS = (train_cost, train_rate, fill_fleet)
+def keep_fleet(caller, name):
+    """Deliver and run on two nights, then compact the files and erase a meter."""
+    path, readings = f"/v1/fleets/{name}", loads(days=12)
+    readings.iloc[30::50] = None
+    ok(caller.request("PUT", path, json={"kind": "interval", "step": "PT1H"}))
+    jobs = []
+    for first_day, as_of in ((0, 10), (10, 12)):
+        file = export(readings.iloc[24 * first_day : 24 * as_of])
+        jobs.append(caller.start_job(f"{path}/deliveries", f"{name} delivery {as_of}", files={"file": file}))
+        jobs.append(caller.start_job(f"{path}/runs", f"{name} run {as_of}", json={"as_of": day(as_of)}))
+    jobs.append(caller.start_job(f"{path}/compactions", f"{name} compaction"))
+    jobs.append(caller.start_job(f"{path}/meters", f"{name} erasure", "DELETE", params={"meter_id": "C"}))
+    for job in jobs:
+        caller.result_of(job)
+    counts = [len(ok(caller.get(f"{path}/{listed}"))["items"]) for listed in ("deliveries", "runs")]
+    return counts, caller.get(f"{path}/readings", params={"start": day(0), "end": day(12)}).raise_for_status().content
+
+
+WORKLOADS = (train_cost, train_rate, fill_fleet, keep_fleet)
 
 
 def _start_again(service):
@@ -189,4 +208,8 @@ class Chaos:
         assert [path for path in store.files.under("jobs") if not path.endswith("/result.csv")] == []
         artifacts = {version["path"] for version in store.db.all(select(schema.versions.c.path))}
         wait_until(lambda: set(store.files.under("artifacts")) == artifacts, what="unused artifacts to be removed")
+        listed = {
+            row["path"] for table in (schema.fleet_files, schema.fleet_runs) for row in store.db.all(select(table))
+        }
+        wait_until(lambda: set(store.files.under("fleets")) == listed, what="unlisted fleet files to be removed")
         wait_until(lambda: not any(self.cluster.temporary.glob("gridseer-*/*")), what="scratch files to be removed")
