@@ -53,9 +53,11 @@ TABLES = {
     "cell": (lambda: packed(b"a,b\n1,", b"x"), "row_too_long"),
     "quoted cell": (lambda: packed(b'a,b\n1,"', b"x" * 99 + b"\n"), "row_too_long"),
     "long cells": (lambda: packed(b"a,b\n", b"1," + b"x" * 40_000 + b"\n"), "cell_too_long"),
+    "short lines": (lambda: packed(b"a\n", b"x\n"), "too_many_rows"),
     "empty lines": (lambda: packed(b"a,b\n1,2\n", b"\n"), "too_many_rows"),
 }
 DOCUMENTS = {
+    "NEM12 rows": (lambda: packed(b"100,NEM12\n", b"500\n"), "too_many_rows"),
     "XML text": (lambda: packed(FEED, b"x"), "cell_too_long"),
     "XML attribute": (lambda: packed(FEED + b'<a b="', b"x"), "cell_too_long"),
     "XML depth": (lambda: packed(FEED, b"<a>"), "too_deep"),

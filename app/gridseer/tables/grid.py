@@ -38,13 +38,15 @@ class CellGrid:
     has_schema: bool = False  # the first row is known to hold the names
     merged: list[MergedCells] = field(default_factory=list)  # of a workbook
 
-    def whole(self) -> pd.DataFrame:
+    def whole(self, max_rows: int = MAX_GRID_CELLS) -> pd.DataFrame:
         """Use up the batches."""
         batches, cells = [], 0
         for batch in self.batches:
             cells += batch.size
             check_cells(cells)
             batches.append(batch)
+            if len(batch) and batch.index[-1] > max_rows:
+                raise TooLarge(f"The file has more than {max_rows:,} rows. Send a part of it.", "too_many_rows")
         if not cells:
             raise empty_file()
         width = max(batch.shape[1] for batch in batches)

@@ -7,9 +7,10 @@ from typing import IO
 from gridseer.columns.cells import shown
 from gridseer.columns.options import DEFAULT_READ_OPTIONS, ReadOptions
 from gridseer.columns.table import Table
-from gridseer.columns.typed import AMBIGUOUS, check_size, table_from_columns
+from gridseer.columns.typed import AMBIGUOUS, MAX_ROWS, check_size, table_from_columns
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
+from gridseer.tables.delimited import MAX_EMPTY_ROWS
 from gridseer.tables.formats import open_grid
 from gridseer.tables.grid import empty_file
 from gridseer.tables.header import Content, content_of, find_header, records_of, text_of
@@ -23,7 +24,7 @@ _LEAST_BLANK_SHARE = 0.5
 def read_table(source: IO[bytes], options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
     """Read CSV, TSV, xlsx, xls or Parquet, plain or packed. The format is told from the content."""
     with open_grid(source, options) as grid:
-        cells = grid.whole()
+        cells = grid.whole(max_rows=MAX_EMPTY_ROWS + MAX_ROWS)
     header = find_header(cells, grid, options)
     records = records_of(cells, header, grid, merged_numbers=True)
     check_size(*records.shape)

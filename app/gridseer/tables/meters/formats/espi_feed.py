@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from gridseer.errors import InvalidInput, TooLarge
-from gridseer.tables.meters.formats.fields import not_valid, quantity
+from gridseer.tables.meters.formats.fields import check_filler, not_valid, quantity
 
 MAX_READINGS = 20_000_000  # they are held until the end, as their unit may come last
 RESOURCES = ("UsagePoint", "MeterReading", "ReadingType", "LocalTimeParameters", "IntervalBlock")
@@ -15,8 +15,6 @@ READING_FIELDS = ("start", "duration", "value", "quality")
 _MAX_DEPTH = 50
 _MAX_ADDRESS_CHARACTERS = 1_000
 _MAX_BYTES_WITHOUT_A_TAG = 2**20
-_MOST_ELEMENTS_WITHOUT_A_READING = 200_000
-_MOST_ELEMENTS_FOR_A_READING = 40
 _GOOD_QUALITIES = ("0", "14", "17", "18", "19")
 
 
@@ -109,5 +107,4 @@ class _Feed:
             raise TooLarge(f"The file has more than {MAX_READINGS:,} readings. Split it.", "too_many_readings")
         if bytes_without_a_tag > _MAX_BYTES_WITHOUT_A_TAG:
             raise TooLarge("The file's XML has a text of more than a megabyte. Export it again.", "cell_too_long")
-        if self.elements > _MOST_ELEMENTS_WITHOUT_A_READING + self._reading_count * _MOST_ELEMENTS_FOR_A_READING:
-            raise TooLarge("The file has a great many elements, and next to no readings.", "too_many_rows")
+        check_filler(self.elements, self._reading_count, "elements")

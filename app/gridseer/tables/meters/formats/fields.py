@@ -10,7 +10,7 @@ from functools import lru_cache
 import pandas as pd
 
 from gridseer.columns.cells import shown, to_number
-from gridseer.errors import InvalidInput
+from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Kind
 from gridseer.tables.header import text_of
@@ -20,6 +20,8 @@ from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS, i
 
 _DIGITS_OF_A_TIME = re.compile(r"(\d{8})(?:([01]\d|2[0-4])([0-5]\d)([0-5]\d)?)?", re.ASCII)
 _MOST_NAMES_LISTED = 8
+_MOST_PARTS_WITHOUT_A_READING = 200_000
+_MOST_PARTS_FOR_A_READING = 50
 
 
 @dataclass(slots=True)
@@ -48,6 +50,12 @@ def rows_of(batches: Iterable[pd.DataFrame]) -> Iterator[Row]:
         for number, cells in zip(batch.index.tolist(), batch.to_numpy().tolist(), strict=True):
             if any(text_of(cell).strip("\x1a") for cell in cells):
                 yield Row(number, cells)
+
+
+def check_filler(part_count: int, reading_count: int, parts: str) -> None:
+    """The limit on readings can't stop a packed file of endless rows, segments or elements that hold none."""
+    if part_count > _MOST_PARTS_WITHOUT_A_READING + reading_count * _MOST_PARTS_FOR_A_READING:
+        raise TooLarge(f"The file has a great many {parts}, and next to no readings. Export it again.", "too_many_rows")
 
 
 def not_valid(standard: str, place: str, reason: object) -> InvalidInput:

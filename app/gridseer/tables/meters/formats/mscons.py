@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gridseer.columns.cells import shown
-from gridseer.errors import TooLarge
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality
 from gridseer.tables.meters.formats.edifact import Segment, segments_of
 from gridseer.tables.meters.formats.fields import (
+    check_filler,
     compact_time,
     incomplete,
     kind_in,
@@ -42,8 +42,6 @@ _UNITS = {"KWH": "kWh", "MWH": "MWh", "WHR": "Wh", "KWT": "kW", "MAW": "MW", "K3
 _OBIS = re.compile(r"1-\d+:(\d+)\.(\d+)\.\d+")
 _OBIS_ACTIVE, _OBIS_REACTIVE, _OBIS_POWER, _OBIS_DIAL = ("1", "2"), tuple("345678"), tuple("456"), "8"
 _TIME = re.compile(r"(\d{8,14})([+-]\d\d?)?")
-_MOST_SEGMENTS_WITHOUT_A_READING = 100_000
-_MOST_SEGMENTS_FOR_A_READING = 50
 
 
 class _Time(NamedTuple):
@@ -96,8 +94,7 @@ def _entries(segments: Iterator[Segment], noticed: _MsconsNotes) -> Iterator[tup
     reading: Segment | None = None
     times: dict[str, _Time] = {}
     for segment in segments:
-        if segment.number > _MOST_SEGMENTS_WITHOUT_A_READING + count * _MOST_SEGMENTS_FOR_A_READING:
-            raise TooLarge("The file has a great many segments, and next to no readings.", "too_many_rows")
+        check_filler(segment.number, count, "segments")
         try:
             if reading and segment.tag == "DTM":
                 times |= _times(segment, message)

@@ -12,7 +12,7 @@ from gridseer.tables.formats import first_bytes, unpacked
 from gridseer.tables.grid import check_bytes
 from gridseer.tables.header import Content, content_of
 from gridseer.tables.meters.formats import cmep, eiep, green_button, mscons, nem12, nem13
-from gridseer.tables.meters.formats.fields import rows_of
+from gridseer.tables.meters.formats.fields import Row, check_filler, rows_of
 from gridseer.tables.meters.formats.stretch import Stretch
 
 _DOCUMENTS = [(green_button.is_start, green_button.read_green_button), (mscons.is_start, mscons.read_mscons)]
@@ -23,6 +23,7 @@ _IN_ROWS = [
     (eiep.starts_eiep3, eiep.read_eiep3),
     (eiep.starts_eiep13a, eiep.read_eiep13a),
 ]
+_RECORDS_OF_READINGS = ("300", "250", "DET", "MEPMD01")
 _SIGNATURE_BYTES = 2**16
 _SIGNATURE_ROWS = 20
 _TITLE_CELLS, _FIGURES_OF_A_RECORD = 20, 3
@@ -58,9 +59,17 @@ def row_stretches(
     for place, row in enumerate(rows_of([first.iloc[:_SIGNATURE_ROWS]])):
         for is_start, reader in _IN_ROWS:
             if is_start(row):
-                return reader(islice(rows_of(chain([first], later)), titles, None), findings)
+                return reader(_mostly_readings(islice(rows_of(chain([first], later)), titles, None)), findings)
         # A row with many figures is a damaged record and no title, so the reader is left to refuse it.
         figures = sum(content_of(cell) == Content.NUMBER for cell in row.cells[:_TITLE_CELLS])
         if figures < _FIGURES_OF_A_RECORD and titles == place:
             titles += 1
     return None
+
+
+def _mostly_readings(rows: Iterator[Row]) -> Iterator[Row]:
+    with_readings = 0
+    for count, row in enumerate(rows):
+        with_readings += row.record_type in _RECORDS_OF_READINGS
+        check_filler(count, with_readings, "rows")
+        yield row
