@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from gridseer.columns.typed import table_from_rows
 from gridseer.flow.learn import Plan
-from gridseer.project_cost.data.projects import Projects, read_projects
+from gridseer.project_cost.data.projects import Projects, learnable, read_projects
 from gridseer.project_cost.fit.fitting import fit
 from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.recipes import CLASSIC, DEFAULT, CostRecipe
@@ -43,13 +43,13 @@ STEPS |= {"All three (`default`)": DEFAULT, "`classic`": CLASSIC}
 def held_out_error(projects: Projects, recipe: CostRecipe, split: int) -> float:
     order = np.random.default_rng(split).permutation(len(projects.costs))
     train, test = np.split(order, [min(len(order) * 3 // 4, MOST_TRAINING_ROWS)])
-    fitted = fit(projects.raw[train], projects.log_costs[train], projects.groups()[train], projects.schema, recipe)
+    fitted = fit(projects, train, projects.groups(), recipe)
     guess, _ = fitted.predictor.guess(projects.raw[test][:, fitted.columns])
     return float(np.abs(guess.log_cost - projects.log_costs[test]).mean())
 
 
 def errors_of_steps(path: Path, splits: int) -> dict[str, float]:
-    projects = read_projects(table_from_rows(pd.read_csv(path).to_dict("records")), CostOptions())
+    projects = learnable(read_projects(table_from_rows(pd.read_csv(path).to_dict("records")), CostOptions()))
     splits *= 5 if len(projects.costs) < 100 else 1  # a tiny table leaves few rows to test on
     return {
         name: np.mean([held_out_error(projects, recipe, split) for split in range(splits)])

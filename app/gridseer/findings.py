@@ -6,6 +6,8 @@ from typing_extensions import TypedDict
 
 # The metrics count answers that carry this code.
 OUTSIDE_TRAINING_RANGE = "outside_training_range"
+# A version with this code is never announced as a success.
+CANNOT_PREDICT = "cannot_predict"
 
 
 class Finding(TypedDict):

@@ -1,5 +1,6 @@
 """Bounds from held-out errors, at any level, with NumPy alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
@@ -12,9 +13,15 @@ from gridseer.arrays import FloatArray
 # The curve is kept at these standard normal scores, which reach past any level that a caller can ask for.
 SCORES = np.linspace(-4, 4, 161)
 PROBABILITIES = np.array([NormalDist().cdf(score) for score in SCORES])
+P90_SCORE = NormalDist().inv_cdf(0.9)
 # With this many errors, their own skew counts as much as their mirror image.
 ERRORS_TO_TRUST_SKEW = 150
 TAIL_POWER = 1.3  # past the largest error seen, the curve grows faster than a normal one, as real errors do
+
+
+def even_scores(count: int) -> FloatArray:
+    """Return standard normal scores at evenly spaced probabilities."""
+    return np.interp((np.arange(count) + 0.5) / count, PROBABILITIES, SCORES)
 
 
 class LevelCoverage(TypedDict):
@@ -44,11 +51,17 @@ class ErrorCurve:
 
     def bounds(self, level: float) -> FloatArray:
         """Return the two errors between which `level` of all errors fall."""
-        return np.asarray(np.interp([(1 - level) / 2, (1 + level) / 2], PROBABILITIES, self.quantiles))
+        return self.at_probabilities([(1 - level) / 2, (1 + level) / 2])
+
+    def at_probabilities(self, probabilities: Sequence[float]) -> FloatArray:
+        return np.asarray(np.interp(probabilities, PROBABILITIES, self.quantiles))
 
     def share_below(self, errors: FloatArray) -> FloatArray:
         return np.asarray(np.interp(errors, self.quantiles, PROBABILITIES))
 
-    def at_scores(self, scores: FloatArray) -> FloatArray:
+    def scores_of(self, errors: FloatArray) -> FloatArray:
+        return np.interp(errors, self.quantiles, SCORES)
+
+    def at_scores(self, scores: FloatArray | float) -> FloatArray:
         """Turn standard normal draws into errors."""
-        return np.interp(scores, SCORES, self.quantiles)
+        return np.asarray(np.interp(scores, SCORES, self.quantiles))

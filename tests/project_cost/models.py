@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from gridseer.columns.typed import table_from_rows
-from gridseer.project_cost.data.projects import read_projects
+from gridseer.project_cost.data.projects import learnable, read_projects
 from gridseer.project_cost.examples import example_projects
 from gridseer.project_cost.model import CostModel
 from gridseer.project_cost.options import CostOptions
@@ -20,7 +20,7 @@ def rows_of(frame):
 
 
 def projects_of(frame, **options):
-    return read_projects(table_from_rows(rows_of(frame)), CostOptions(**options))
+    return learnable(read_projects(table_from_rows(rows_of(frame)), CostOptions(**options)))
 
 
 def train_on(frame, **options):

@@ -10,6 +10,7 @@ CURRENT = {
     "scale": "million",
     "error": 0.2,
     "error_margin": 0.02,
+    "findings": [],
 }
 
 

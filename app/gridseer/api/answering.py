@@ -34,5 +34,5 @@ def model_file_answer(job: RowJob, upload: RowsUpload, request: Request) -> Resp
     estimated = estimate_file(request.app.state.services, job, upload.file.file, upload, request.state.caller)
     note_answer(estimated.answer)
     file_format = format_for(request.headers.get("accept"))
-    content = write_table(estimated.table, file_format, estimated.findings)
+    content = write_table(estimated.table, file_format, estimated.findings, estimated.sheets)
     return file_answer(content, file_format, job.listed_in, estimated.findings)

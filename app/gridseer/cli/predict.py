@@ -19,9 +19,8 @@ from gridseer.errors import InvalidInput
 from gridseer.presentation.figures import figure
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-ESTIMATE_COLUMNS = ("estimate", "lower", "upper", "unit", "finding")
+ESTIMATE_COLUMNS = ("estimate", "lower", "upper", "per_unit", "unit", "finding")
 ASSESSMENT_COLUMNS = ("cost", "estimate", "lower", "upper", "verdict", "finding")
-TEXT_COLUMNS = ("unit", "verdict", "finding", "drivers")
 
 Explain = Annotated[bool, typer.Option("--explain", help="Add each cost's drivers and similar past projects.")]
 PriceYear = Annotated[int | None, typer.Option(help="The year whose money costs are in.")]
@@ -37,6 +36,8 @@ def predict(
     explain: Explain = False,
     price_year: PriceYear = None,
     total: Annotated[bool, typer.Option("--total", help="Say what all the projects cost together.")] = False,
+    group_by: Annotated[str | None, typer.Option(help="Also total the projects by this column.")] = None,
+    per: Annotated[str | None, typer.Option(help="Add the cost per unit of this column.")] = None,
     sheet: Sheet = None,
     settings: Settings = None,
     url: Url = DEFAULT_URL,
@@ -48,8 +49,10 @@ def predict(
     arguments.check_output(output, file)
     remote = Remote(url)
     task = remote.json("GET", model_path(model))["task"]
-    if task == "online-rate" and (explain or total or price_year is not None):
-        raise InvalidInput(f"--explain, --total and --price-year are for cost models, which '{model}' is not.")
+    if task == "online-rate" and (explain or total or group_by or per or price_year is not None):
+        raise InvalidInput(
+            f"--explain, --total, --group-by, --per and --price-year are for cost models, which '{model}' is not."
+        )
     options = CostPredictOptions if task == "project-cost" else RatePredictOptions
     _answer_file(context, remote, f"/v1/{task}/predict/file", options, file, output, ESTIMATE_COLUMNS)
 
@@ -128,9 +131,12 @@ def _show(table: list[list[str]], names: tuple[str, ...]) -> None:
     header, *rows = table
     places = {name: at for name in names if (at := _place_of(name, header)) and any(row[at] for row in rows)}
 
-    def cell(name: str, text: str) -> str:
-        return text if name in TEXT_COLUMNS or not text else figure(float(text))
+    def cell(text: str) -> str:
+        try:
+            return figure(float(text))
+        except ValueError:
+            return text
 
-    shown = ([row[0], *(cell(name, row[at]) for name, at in places.items())] for row in rows[:MOST_ROWS_SHOWN])
+    shown = ([row[0], *(cell(row[at]) for at in places.values())] for row in rows[:MOST_ROWS_SHOWN])
     show_table([header[0], *places], shown)
     say_what_is_left_out(len(rows))

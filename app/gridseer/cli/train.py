@@ -12,6 +12,7 @@ from gridseer.cli.output import save
 from gridseer.cli.remote import Remote, model_path
 from gridseer.cli.terminal import progress_bar, say, show_findings, stdout
 from gridseer.errors import GridseerError, InvalidInput
+from gridseer.findings import CANNOT_PREDICT
 from gridseer.presentation.fields import only
 from gridseer.training import Task
 
@@ -30,7 +31,7 @@ def train(
         Literal["auto", "always", "never"], typer.Option(help="`auto` promotes unless that would harm callers.")
     ] = "auto",
     report: Annotated[Path | None, typer.Option(dir_okay=False, help="An .html file to save the report in.")] = None,
-    check: Annotated[bool, arguments.check_option("the version is not promoted")] = False,
+    check: Annotated[bool, arguments.check_option("the version is not promoted, or can't predict")] = False,
     settings: Settings = None,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -50,14 +51,16 @@ def train(
         with progress_bar("queued") as progress:
             result = remote.result_of(job, progress)
     show_findings([finding for finding in result["findings"] if finding not in dataset["findings"]])
-    say(f"{model}, version {result['version']}", "bold", stdout)
+    predicts = all(finding["code"] != CANNOT_PREDICT for finding in result["findings"])
+    heading = f"{model}, version {result['version']}"
+    say(heading if predicts else f"{heading}, can't predict", "bold" if predicts else "bold red", stdout)
     for line in (result["verdict"], f"Inputs: {', '.join(result['features']) or 'none'}.", result["promotion"]):
         say(line, to=stdout)
     if report:
         with progress_bar("reporting"):
             page = remote.call("GET", model_path(model, "versions", result["version"], "report"))
         save(page.content, report)
-    if check and not result["promoted"]:
+    if check and not (result["promoted"] and predicts):
         raise typer.Exit(Exit.CHECK_FAILED)
 
 

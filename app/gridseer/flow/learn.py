@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.flow.weighting import Metric, even_metric, weighted_metric
+from gridseer.flow.weighting import InputFacts, Metric, even_metric, weighted_metric
 from gridseer.selection.bits_forest import RandomBitsForestSelector
 from gridseer.selection.relevance import blended_relevance, even_relevance
 from gridseer.selection.rfe import StableRFE
@@ -34,10 +34,12 @@ class Plan:
     rfe_features: int = 5
     rfe_repeats: int = 100
     eliminate: bool = False  # bits forest: run the published elimination of clusters
+    trees: int = 32  # bits forest
     weighted: bool = False
     c_range: tuple[float, float] = (0.3, 30.0)
     gamma_range: tuple[float, float] = (0.02, 3.0)
     epsilon: float = 0.03
+    rounding: float = 0.0  # of the loss; see `Setting`
     linear: float = 0.0  # the weight of a linear kernel beside the Gaussian one
     loss: Loss = "absolute"
     evaluations: int | None = None  # None: the tuner's own budget
@@ -60,7 +62,12 @@ class Learned:
 
 
 def learn(
-    inputs: FloatArray, target: FloatArray, plan: Plan, folds: Folds | int = 5, distinct: IntArray | None = None
+    inputs: FloatArray,
+    target: FloatArray,
+    plan: Plan,
+    folds: Folds | int = 5,
+    distinct: IntArray | None = None,
+    facts: InputFacts | None = None,
 ) -> Learned:
     """Learn from finite inputs. `folds` are the tuner's: a count of shuffled ones, or your own by time or group.
 
@@ -70,7 +77,7 @@ def learn(
     standard = scaler.transform(inputs)
     offered = np.arange(len(target)) if distinct is None else distinct
     sample = np.random.default_rng(plan.seed).permutation(offered)[:MOST_SELECTION_ROWS]
-    selector, metric = select(standard[sample], (target[sample] - target.mean()) / (target.std() or 1.0), plan)
+    selector, metric = select(standard[sample], (target[sample] - target.mean()) / (target.std() or 1.0), plan, facts)
     columns = metric.columns
     svr = TunedSVR(
         plan.tuner,
@@ -78,6 +85,8 @@ def learn(
         gamma_range=(plan.gamma_range[0] * metric.gamma_unit, plan.gamma_range[1] * metric.gamma_unit),
         epsilon=plan.epsilon * metric.epsilon_unit,
         linear=metric.linear,
+        narrow_share=metric.narrow_share,
+        rounding=plan.rounding * metric.epsilon_unit / metric.c_unit,
         loss=plan.loss,
         cv=folds,
         evaluations=plan.evaluations,
@@ -90,14 +99,18 @@ def learn(
     return Learned(plan, kernel_sum, relevance, selector, svr)
 
 
-def select(standard: FloatArray, target: FloatArray, plan: Plan) -> tuple[FittedSelector, Metric]:
+def select(
+    standard: FloatArray, target: FloatArray, plan: Plan, facts: InputFacts | None = None
+) -> tuple[FittedSelector, Metric]:
     """Choose and weigh the inputs, from standardised rows in random order."""
     selector: FittedSelector = None
     if plan.selector == "rfe":
         selector = StableRFE(plan.rfe_features, plan.rfe_repeats, plan.seed).fit(standard, target)
         relevance = (selector.counts_ + 1e-12) * selector.support_
     elif plan.selector == "bits_forest":
-        selector = RandomBitsForestSelector(eliminate=plan.eliminate, random_state=plan.seed).fit(standard, target)
+        selector = RandomBitsForestSelector(eliminate=plan.eliminate, n_trees=plan.trees, random_state=plan.seed).fit(
+            standard, target
+        )
         relevance = (selector.weights_ + 1e-12) * selector.support_
         if plan.weighted:
             blended = blended_relevance(standard, target, selector.weights_) + 1e-12
@@ -105,5 +118,8 @@ def select(standard: FloatArray, target: FloatArray, plan: Plan) -> tuple[Fitted
     else:
         relevance = even_relevance(standard) if plan.weighted else np.ones(standard.shape[1])
     if plan.weighted:
-        return selector, weighted_metric(standard, target, relevance, plan.seed, prune=selector is not None)
+        facts = facts or InputFacts.plain(standard.shape[1])
+        if selector is None:
+            facts = replace(facts, required=np.ones(standard.shape[1], bool))
+        return selector, weighted_metric(standard, target, relevance, facts, plan.trees, plan.seed)
     return selector, even_metric(relevance, plan.linear)

@@ -65,17 +65,25 @@ class JobQueue:
         self._store = store
         self._client = connect_client(store)
 
-    def submit(self, kind: JobKind, request: dict[str, Any], source: IO[bytes] | None, submission: Submission) -> Job:
+    def submit(
+        self,
+        kind: JobKind,
+        request: dict[str, Any],
+        source: IO[bytes] | None,
+        submission: Submission,
+        settled: dict[str, Any] | None = None,
+    ) -> Job:
         """Store the job's input, then record and queue it in one transaction, so that an accepted job runs.
 
-        `request` must identify the input too, since a retry is recognised by it.
+        `request` must identify the input too, since a retry is recognised by it. `settled` is added to it: what
+        was looked up for the job, and may have changed by the time of a retry.
         """
         job_id, caller = submission.job_id, submission.caller
         row = {
             "id": job_id,
             "kind": kind,
             "submitted_by": caller.name,
-            "request": request,
+            "request": request | (settled or {}),
             "request_sha256": hashlib.sha256(orjson.dumps([kind, request], option=orjson.OPT_SORT_KEYS)).hexdigest(),
             "idempotency_key": submission.idempotency_key and f"{caller.name} {submission.idempotency_key}",
         }

@@ -49,6 +49,30 @@ class CostOptions(TrainingOptions):
         description="Run the bits forest's published elimination of weak clusters, as `classic` always does.",
     )
 
+    increasing: list[ColumnName] = Field(
+        default=[],
+        max_length=100,
+        description="Columns of which more never costs less. Lengths, capacities, voltages and areas are taken to be "
+        "such by their names, unless the table clearly says otherwise.",
+    )
+    decreasing: list[ColumnName] = Field(
+        default=[], max_length=100, description="Columns of which more never costs more."
+    )
+    spellings: dict[ColumnName, ColumnName] = Field(
+        default={},
+        max_length=2000,
+        description="Categories that are one thing spelled two ways: each spelling, with the one to use in its place. "
+        "The model takes either.",
+    )
+    keep_suspect_costs: bool = Field(
+        default=False, description="Learn from the costs that look mistyped too, rather than set them aside."
+    )
+    inherit: bool = Field(
+        default=True,
+        description="Under a name in use, take each option that isn't sent from the production version, and keep to "
+        "its inputs unless `features` is sent.",
+    )
+
     @field_validator("escalation_rate", mode="before")
     @classmethod
     def _is_a_fraction(cls, rate: object) -> object:
@@ -61,22 +85,75 @@ class CostOptions(TrainingOptions):
         return rate
 
 
-class _AnswerOptions(Options):
+class _Bounds(Options):
     level: float = Field(
         default=0.8, ge=0.01, le=0.999, description="The share of outcomes that the bounds should hold."
     )
+
+
+class _AnswerOptions(_Bounds):
     explain: bool = Field(default=False, description="Add each estimate's drivers and the most similar past projects.")
 
 
 class CostPredictOptions(_AnswerOptions):
     price_year: Year | None = Field(
-        default=None, description="Answer in this year's money. By default, in the model's own."
+        default=None, description="Answer in this year's money. By default each row's own year, or else the model's."
     )
-    total: bool = Field(default=False, description="Add the total of all the rows, with its own bounds.")
+    per: ColumnName | None = Field(default=None, description="Add the cost per unit of this column, such as a length.")
+    sensitivity: bool = Field(
+        default=False, description="Add how each estimate moves as one input goes through its usual range."
+    )
+    total: bool = Field(
+        default=False,
+        description="Add the total of all the rows with its contingency, and each row's share of the risk.",
+    )
+    quantiles: list[Annotated[float, Field(ge=0.001, le=0.999)]] | None = Field(
+        default=None,
+        max_length=99,
+        description="Add the total, at these chances of not being exceeded: 0.8 is P80. By default 0.5 and 0.8.",
+    )
+    group_by: ColumnName | None = Field(
+        default=None, description="Add the total, and one for each value of this column, such as a region or a year."
+    )
+    shared_risk: float = Field(
+        default=0.0,
+        ge=0,
+        le=0.99,
+        description="Add the total, with a risk that all the projects share, such as one contractor. It is a "
+        "fraction: with 0.1, that risk has one chance in ten of adding over 10 % to them all.",
+    )
+
+    @property
+    def wants_total(self) -> bool:
+        return bool(self.total or self.quantiles or self.group_by or self.shared_risk)
 
 
 class CostAssessOptions(_AnswerOptions):
     price_year: Year | None = Field(
         default=None,
         description="The year whose money the costs are in. By default each row's own year, or else the model's.",
+    )
+    in_training: bool | None = Field(
+        default=None,
+        description="Whether the rows are projects that the model learned from, to be judged by the estimates made "
+        "without them. By default, only a row with a past project's name and inputs is.",
+    )
+
+
+class CostCompareOptions(_Bounds):
+    price_year: Year | None = Field(
+        default=None,
+        description="Compare in this year's money. By default the year that all rows have, or the model's.",
+    )
+    baseline: int | None = Field(
+        default=None,
+        ge=1,
+        description="The row, from 1, that differences are taken from. By default the lowest estimate.",
+    )
+    shared_error: float = Field(
+        default=0.0,
+        ge=0,
+        le=0.99,
+        description="The least share of their errors' variance that the options have in common, as with one site or "
+        "contractor. The model's own error, which like options share, is always allowed for.",
     )

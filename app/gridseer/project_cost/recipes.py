@@ -8,6 +8,7 @@ from gridseer.project_cost.options import CostOptions
 
 RFE_FEATURES = 12
 TUNING_FOLDS, QUICK_TUNING_FOLDS = 5, 3
+QUICK_TREES = 32
 
 
 @dataclass(frozen=True)
@@ -15,20 +16,22 @@ class CostRecipe:
     name: Literal["default", "classic"]
     drop_sum_columns: bool
     clip_to_fences: bool
+    sizes_increase: bool
     plan: Plan
     quick_evaluations: int  # the length of the search in the many fits that only measure the error
     tuning_folds: int = TUNING_FOLDS
 
     def quicker(self) -> Self:
-        plan = replace(self.plan, evaluations=self.quick_evaluations)
+        plan = replace(self.plan, evaluations=self.quick_evaluations, trees=QUICK_TREES)
         return replace(self, plan=plan, tuning_folds=QUICK_TUNING_FOLDS)
 
 
 CLASSIC = CostRecipe(
     name="classic",
-    # 1. Clean. The paper gives no steps of its own, so these two are ours.
+    # 1. Clean. The paper gives no steps of its own, so these two are ours, as is setting suspect costs aside.
     drop_sum_columns=True,
     clip_to_fences=True,
+    sizes_increase=False,
     plan=Plan(
         # 2. Select with a Random Bits Forest, dropping the weakest cluster's worst inputs until few are left.
         selector="bits_forest",
@@ -45,20 +48,25 @@ CLASSIC = CostRecipe(
 
 DEFAULT = CostRecipe(
     name="default",
-    # 1. Keep every input as it is.
+    # 1. Set suspect costs aside, keep every input as it is, and let no size lower the cost.
     drop_sum_columns=False,
     clip_to_fences=False,
+    sizes_increase=True,
     plan=Plan(
-        # 2. Select with a Random Bits Forest, and weigh each input in the kernel by its relevance.
+        # 2. Select with a Random Bits Forest, and weigh each input in the kernel by its relevance. Many trees
+        # average out the forest's randomness.
         selector="bits_forest",
+        trees=128,
         weighted=True,
         # 3. Tune the SVR by differential evolution, on absolute error. The ranges are multiples of what the
         # weighting suggests: a wider search mostly fits the noise of its folds.
         tuner="de",
         loss="absolute",
-        c_range=(0.3, 0.8),
-        gamma_range=(0.7, 2.0),
-        epsilon=0.25,
+        c_range=(0.65, 0.85),
+        gamma_range=(1.0, 1.2),
+        epsilon=0.1,
+        rounding=0.4,
+        evaluations=18,
     ),
     quick_evaluations=12,
 )

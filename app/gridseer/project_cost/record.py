@@ -1,5 +1,7 @@
 """A cost version's record: its scores, and the data behind each figure of its report."""
 
+from typing import Literal, NotRequired
+
 import numpy as np
 from typing_extensions import TypedDict
 
@@ -31,6 +33,7 @@ class CostInput(TypedDict):
     levels: list[str]  # a category's commonest levels
     example: float | str | None  # a usual value
     empty_share: float
+    direction: NotRequired[Literal["increasing", "decreasing"]]  # which way cost is made to go with it
 
 
 class ChosenFeature(TypedDict):
@@ -90,7 +93,10 @@ def cost_record(
         target=projects.target,
         unit=unit,
         price_year=projects.prices.base_year if projects.prices else "unadjusted",
-        inputs=[_input(projects, *pair) for pair in zip(fitted.columns, fitted.predictor.effects, strict=True)],
+        inputs=[
+            _input(projects, *own)
+            for own in zip(fitted.columns, fitted.predictor.effects, fitted.predictor.directions(), strict=True)
+        ],
         scores=scores,
         held_out=_held_out(projects, validation),
         chosen_features=[
@@ -110,11 +116,11 @@ def cost_record(
     )
 
 
-def _input(projects: Projects, column: int, effect: float) -> CostInput:
+def _input(projects: Projects, column: int, effect: float, sign: float) -> CostInput:
     schema, values = projects.schema, projects.raw[:, column]
     known = np.sort(values[~np.isnan(values)])
     is_category = schema.kinds[column] == "category"
-    return CostInput(
+    described = CostInput(
         name=schema.names[column],
         kind=schema.kinds[column],
         effect_percent=round(100 * float(np.expm1(min(effect, 20))), 2),
@@ -124,6 +130,9 @@ def _input(projects: Projects, column: int, effect: float) -> CostInput:
         example=schema.cell(column, known[0 if is_category else len(known) // 2]),
         empty_share=float(np.isnan(values).mean()),
     )
+    if sign:
+        described["direction"] = "increasing" if sign > 0 else "decreasing"
+    return described
 
 
 def _held_out(projects: Projects, validation: Validation) -> HeldOutRecord:

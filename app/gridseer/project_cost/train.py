@@ -1,6 +1,6 @@
 """Train a cost model: clean, validate on held-out projects, then select and tune on all of them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,35 +11,42 @@ from gridseer.columns.cells import shown
 from gridseer.columns.table import Table
 from gridseer.findings import Finding
 from gridseer.project_cost.data.leaks import find_restatements
-from gridseer.project_cost.data.projects import Projects, read_projects
+from gridseer.project_cost.data.projects import Projects, learnable, read_projects
 from gridseer.project_cost.fit.fitting import CostFit, fit
 from gridseer.project_cost.fit.scores import headline_metrics, score, standard_error, warnings_from
+from gridseer.project_cost.fit.suspects import find_suspects
+from gridseer.project_cost.fit.totals import TotalErrors
 from gridseer.project_cost.fit.validation import Validation, validate
 from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.recipes import CostRecipe, recipe_for
 from gridseer.project_cost.record import cost_record
-from gridseer.project_cost.serve.explain import History
+from gridseer.project_cost.retraining import EarlierVersion, columns_that_would_help, compare, kept_to
+from gridseer.project_cost.serve.history import History
+from gridseer.project_cost.serve.ignored import IgnoredInput
 from gridseer.training import Progress, Trained, VersionFacts
+
+RESTATING_CODES = ("restates_cost", "sum_column")
 
 
 def check(table: Table, options: CostOptions) -> None:
     """Raise for whatever can be known to be wrong before a job is queued."""
-    read_projects(table, options)
+    learnable(read_projects(table, options))
 
 
-def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
+def train(table: Table, options: CostOptions, progress: Progress, earlier: EarlierVersion | None = None) -> Trained:
     progress("cleaning", 0.0)
-    recipe = recipe_for(options)
-    projects = clean(read_projects(table, options), options, recipe)
+    recipe, read = recipe_for(options), read_projects(table, options)
+    offered = clean(learnable(read), options, recipe)
+    projects = _without_suspects(offered, options, recipe, earlier)
     groups = projects.groups()
-    validation = validate(projects, groups, recipe, progress)
-    progress("tuning", 0.75)
-    fitted = fit(projects.raw, projects.log_costs, groups, projects.schema, recipe)
+    progress("tuning", 0.1)
+    fitted = fit(projects, np.arange(len(groups)), groups, recipe)
+    validation = validate(projects, groups, recipe, fitted, progress)
     progress("scoring", 0.95)
     scores = score(projects, validation)
     record = cost_record(projects, recipe, fitted, validation, scores, options.unit)
     features = [projects.schema.names[column] for column in fitted.columns]
-    errors = np.abs(projects.log_costs - validation.held_out.guess.log_cost)
+    errors = projects.log_costs - validation.held_out.guess.log_cost
     prices = f"{projects.prices.base_year} prices" if projects.prices else "unadjusted"
     summary = VersionFacts(
         inputs=sorted(features),
@@ -48,12 +55,18 @@ def train(table: Table, options: CostOptions, progress: Progress) -> Trained:
         target_median=float(np.exp(np.median(projects.log_costs))),
         scale=f"{options.unit}, {prices}" if options.unit else prices,
         serves=["other price years"] if projects.prices and projects.prices.adjusts else [],
-        error=float(errors.mean()),
-        error_margin=standard_error(errors),
+        error=float(np.abs(errors).mean()),
+        error_margin=standard_error(np.abs(errors)),
         metrics=headline_metrics(scores),
         findings=projects.findings + _duplicates(projects, groups) + warnings_from(scores),
     )
-    payload = _payload(projects, fitted, validation) | {"unit": options.unit, "warnings": warnings_from(scores)}
+    if earlier and (comparison := compare(earlier, table, projects, errors, options.unit)):
+        summary["comparison"] = comparison
+    payload = _payload(projects, fitted, validation) | {
+        "unit": options.unit,
+        "warnings": warnings_from(scores),
+        "ignored": [asdict(one) for one in _ignored_inputs(read, offered, features)],
+    }
     return Trained(payload, summary, dict(record))
 
 
@@ -75,6 +88,29 @@ def clean(projects: Projects, options: CostOptions, recipe: CostRecipe) -> Proje
         if not keep or at in leaks
     ]
     return projects.without([] if keep else list(reasons), findings)
+
+
+def _without_suspects(
+    offered: Projects, options: CostOptions, recipe: CostRecipe, earlier: EarlierVersion | None
+) -> Projects:
+    """Costs are judged with every column, even in a retraining that keeps to fewer: a new one may explain them."""
+    suspects = find_suspects(offered)
+    findings = suspects.findings(offered, options.keep_suspect_costs)
+    projects = kept_to(earlier.inputs, offered, recipe) if earlier and earlier.inputs else offered
+    sound = ~suspects.marked
+    with_all = replace(suspects.quick, errors=suspects.quick.errors[sound])
+    findings += columns_that_would_help(offered, with_all, projects.take(sound))
+    return (projects if options.keep_suspect_costs else projects.take(sound)).without([], findings)
+
+
+def _ignored_inputs(read: Projects, offered: Projects, inputs: list[str]) -> list[IgnoredInput]:
+    """The columns that selection dropped or that never changed, but not those that restate the cost or others."""
+    restating = {finding.get("column") for finding in offered.findings if finding["code"] in RESTATING_CODES}
+    return [
+        IgnoredInput.of(read.schema, column, read.raw[:, column])
+        for column, name in enumerate(read.schema.names)
+        if name not in inputs and name not in restating and read.schema.kinds[column] != "date"
+    ]
 
 
 def _duplicates(projects: Projects, groups: IntArray) -> list[Finding]:
@@ -105,6 +141,7 @@ def _payload(projects: Projects, fitted: CostFit, validation: Validation) -> dic
         "history": asdict(history),
         "spread": asdict(validation.spread),
         "curve": asdict(validation.curve),
+        "totals": asdict(TotalErrors.fit(history.held_out_log_costs, history.held_out_spreads, history.errors)),
         "drift": asdict(drift) if drift and drift.factor > 1 else None,
         "prices": asdict(projects.prices) if projects.prices else None,
         "year_column": projects.year_column,

@@ -10,6 +10,7 @@ import joblib
 from gridseer.errors import InvalidInput
 from gridseer.online_rate import upgrade as rate_upgrade
 from gridseer.online_rate.model import RateModel
+from gridseer.project_cost import upgrade as cost_upgrade
 from gridseer.project_cost.model import CostModel
 from gridseer.storage.files import check_sha256
 from gridseer.training import Task
@@ -23,6 +24,7 @@ Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 # Each turns a task's payload of one format into the next. A format that changed nothing for a task has no entry.
 UPGRADES: dict[tuple[Task, int], Upgrade] = {
     ("online-rate", 1): rate_upgrade.from_format_1,
+    ("project-cost", 1): cost_upgrade.from_format_1,
 }
 
 

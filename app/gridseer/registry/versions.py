@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, NotRequired, cast
 
 from sqlalchemy import Connection, RowMapping, Select, exists, select
 from typing_extensions import TypedDict
@@ -23,6 +23,7 @@ class Provenance(TypedDict):
     dataset: str | None
     rows: int
     data_sha256: str
+    inherited_inputs: NotRequired[list[str]]  # those of the earlier version, which a retraining kept to
 
 
 class NewVersion(TypedDict):

@@ -1,14 +1,18 @@
 """A version's report: one page with no script and no outside asset. The templates hold its words and its order."""
 
 import json
+import math
 import threading
 from functools import lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gridseer.findings import Finding
 from gridseer.presentation import figures, verdicts, words
+from gridseer.project_cost.answers import CostEstimate
+from gridseer.project_cost.serve.power_law import PowerLaw
 from gridseer.registry.versions import VersionRecord
-from gridseer.reports import accuracy, backtests, boxes, inputs, learning, rows, table_checks
+from gridseer.reports import accuracy, backtests, boxes, estimate_plots, inputs, learning, rows, table_checks
 
 REMEMBERED_PAGES = 8
 # The page states it too, so that it still holds for a saved copy.
@@ -25,6 +29,8 @@ _templates.globals.update(
     accuracy=accuracy,
     backtests=backtests,
     boxes=boxes,
+    estimate_plots=estimate_plots,
+    product=math.prod,
     inputs=inputs,
     learning=learning,
     rows=rows,
@@ -37,6 +43,7 @@ _templates.filters.update(
     percent=figures.percent,
     points=figures.points,
     share=figures.share,
+    log_percent=lambda error: figures.percent(100 * math.expm1(min(error, figures.MOST_LOG_ERROR))),
     method_name=words.method_name,
     day=figures.day,
     fitted=words.fitted,
@@ -48,6 +55,14 @@ _rendering = threading.Lock()
 def render_report(version: VersionRecord) -> str:
     with _rendering:
         return _render(json.dumps(version, default=str))
+
+
+def render_basis(
+    title: str, version: VersionRecord, estimate: CostEstimate, formula: PowerLaw, findings: list[Finding]
+) -> str:
+    return _templates.get_template("basis.html").render(
+        title=title, version=version, estimate=estimate, formula=formula, findings=findings, policy=CONTENT_POLICY
+    )
 
 
 @lru_cache(REMEMBERED_PAGES)

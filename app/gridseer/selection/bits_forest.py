@@ -17,6 +17,7 @@ from gridseer.selection.bits import permutation_importances
 
 # Elimination grows a new forest once it is down to this share of the features that the last one saw.
 REGROW_AT = 0.6
+TREES_ON_A_POOL = 32  # of random bits; trees that share a pool share its luck
 
 
 class RandomBitsForestSelector(SupervisedSelector):
@@ -62,7 +63,8 @@ class RandomBitsForestSelector(SupervisedSelector):
 
     def _weigh(self, inputs: FloatArray, target: FloatArray, rng: np.random.Generator) -> FloatArray:
         """A feature's mean importance, shrunk towards zero as far as the trees disagree about it."""
-        importances = permutation_importances(inputs, target, self.n_trees, rng)
+        batches = np.diff([*range(0, self.n_trees, TREES_ON_A_POOL), self.n_trees])
+        importances = np.vstack([permutation_importances(inputs, target, trees, rng) for trees in batches])
         mean = np.maximum(importances.mean(axis=0), 0)
         weights: FloatArray = mean**3 / (mean**2 + importances.var(axis=0) / self.n_trees + 1e-300)
         return weights

@@ -10,7 +10,8 @@ from gridseer.arrays import FloatArray
 from gridseer.selection.bits_forest import RandomBitsForestSelector
 
 MOST_LASSO_STEPS = 40
-EVEN_SHARE = 0.3  # of the relevance is spread over all inputs, since a small table hides real effects
+AIC_TEMPERATURE = 6.0  # 2 gives Akaike's weights; more spreads them over more of the path
+EVEN_SHARE = 0.5  # of the relevance is spread over all inputs, since a small table hides real effects
 MOST_CURVED_SHARE = 0.3
 CHANCE_IMPORTANCE = 0.1  # a forest gives noise up to about this much
 
@@ -21,10 +22,17 @@ def blended_relevance(standard: FloatArray, target: FloatArray, importances: Flo
     return (1 - EVEN_SHARE) * measured + EVEN_SHARE * even_relevance(standard)
 
 
-def curved_relevance(standard: FloatArray, target: FloatArray, relevance: FloatArray, seed: int) -> FloatArray:
+def straight_relevance(standard: FloatArray, target: FloatArray) -> FloatArray:
+    """A lasso's view alone, which is quick and has no randomness."""
+    return (1 - EVEN_SHARE) * shares(_lasso(standard, target) ** 2) + EVEN_SHARE * even_relevance(standard)
+
+
+def curved_relevance(
+    standard: FloatArray, target: FloatArray, relevance: FloatArray, trees: int, seed: int
+) -> FloatArray:
     """Shift relevance to the inputs that explain what a straight line leaves, which strong slopes would drown."""
     residuals = target - standard @ _lasso(standard, target)
-    forest = RandomBitsForestSelector(n_trees=16, random_state=seed).fit(standard, residuals)
+    forest = RandomBitsForestSelector(n_trees=trees // 2, random_state=seed).fit(standard, residuals)
     curves = np.maximum(forest.weights_ - CHANCE_IMPORTANCE, 0) + 2 * _interactions(standard, residuals)
     share = min(float(curves.sum()), MOST_CURVED_SHARE)
     return (1 - share) * shares(relevance) + share * shares(curves)
@@ -38,17 +46,22 @@ def _interactions(standard: FloatArray, residuals: FloatArray) -> FloatArray:
     terms = standard * (residuals - residuals.mean())[:, None]
     squared_scores = (terms.T @ standard) ** 2 / ((terms**2).T @ standard**2 + 1e-12)
     best: FloatArray = squared_scores.max(axis=1)
-    return np.where(best > 4 * np.log(len(best)) + 4, best / len(residuals), 0.0)
+    chance = 4 * np.log(len(best)) + 4
+    return np.asarray(np.clip(2 * (best - chance), 0, best) / len(residuals))
 
 
 def _lasso(inputs: FloatArray, target: FloatArray) -> FloatArray:
-    """Return the slopes on the lasso's path with the best corrected AIC, which is sound with more columns than rows."""
+    """Return the slopes along the lasso's path, averaged by their corrected AIC.
+
+    That is sound with more columns than rows, and unlike the single best step it doesn't jump when a row is added.
+    """
     inputs, target, rows = inputs - inputs.mean(axis=0), target - target.mean(), len(target)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # copies of a column end the path early
         path: FloatArray = lars_path(inputs, target, method="lasso", max_iter=min(MOST_LASSO_STEPS, rows // 2))[2]
     errors, sizes = ((inputs @ path - target[:, None]) ** 2).mean(axis=0), np.count_nonzero(path, axis=0)
-    return path[:, int(np.argmin(np.log(errors + 1e-12) + 2 * sizes / np.maximum(rows - sizes - 2, 1)))]
+    criteria = rows * (np.log(errors + 1e-12) + 2 * sizes / np.maximum(rows - sizes - 2, 1))
+    return path @ shares(np.exp((criteria.min() - criteria) / AIC_TEMPERATURE))
 
 
 def even_relevance(standard: FloatArray) -> FloatArray:

@@ -28,6 +28,8 @@ class Setting:
     gamma: float
     epsilon: float
     linear: FloatArray | float = 0.0  # one weight, or one for each input
+    narrow_share: float = 0.0
+    rounding: float = 0.0  # the loss is quadratic for `rounding` × C past epsilon, which steadies the fit
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def solve_dual(kernel: FloatArray, target: FloatArray, setting: Setting, *, fina
     iterations = len(target) * (FINAL_ITERATIONS_PER_ROW if final else SEARCH_ITERATIONS_PER_ROW)
     tolerance = 1e-3 if final else 2e-2
     svr = SVR(kernel="precomputed", C=setting.c, epsilon=setting.epsilon, tol=tolerance, max_iter=iterations)
+    if setting.rounding:
+        kernel = kernel + setting.rounding * np.eye(len(target))
     with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
         warnings.simplefilter("ignore", ConvergenceWarning)
         svr.fit(kernel, target)
@@ -55,7 +59,9 @@ def fit_svr(points: FloatArray, target: FloatArray, setting: Setting, seed: int 
         rows = np.sort(np.random.default_rng(seed).choice(len(points), LANDMARKS, replace=False))
         coefficients, slopes, intercept = _fit_on_landmarks(points, target, points[rows], setting)
     else:
-        kernel = gaussian_kernel(points, points, setting.gamma) + (setting.linear * points) @ points.T
+        kernel = (
+            gaussian_kernel(points, points, setting.gamma, setting.narrow_share) + (setting.linear * points) @ points.T
+        )
         dual = solve_dual(kernel, target, setting, final=True)
         rows, coefficients, intercept = dual.rows, dual.coefficients, dual.intercept
         slopes = setting.linear * (coefficients @ points[rows])
@@ -69,6 +75,7 @@ def fit_svr(points: FloatArray, target: FloatArray, setting: Setting, seed: int 
         slopes=slopes,
         gamma=setting.gamma,
         intercept=intercept,
+        narrow_share=setting.narrow_share,
     )
     return kernel_sum, rows
 
@@ -81,12 +88,12 @@ def _fit_on_landmarks(
     Reweighted least squares rounds off the loss within epsilon, where libsvm has its flat tube. Unlike liblinear's,
     its work doesn't grow with C.
     """
-    strengths, directions = eigh(gaussian_kernel(landmarks, landmarks, setting.gamma))
+    strengths, directions = eigh(gaussian_kernel(landmarks, landmarks, setting.gamma, setting.narrow_share))
     sound = strengths > 1e-9 * strengths[-1]
     whitening = directions[:, sound] / np.sqrt(strengths[sound])
     features = np.column_stack(
         [
-            gaussian_kernel(points, landmarks, setting.gamma) @ whitening,
+            gaussian_kernel(points, landmarks, setting.gamma, setting.narrow_share) @ whitening,
             np.sqrt(setting.linear) * points,
             np.ones(len(points)),
         ]
@@ -94,7 +101,7 @@ def _fit_on_landmarks(
     penalty = np.diag(np.append(np.ones(features.shape[1] - 1), 0) / setting.c)
     errors = np.ones(len(points))
     for _ in range(REWEIGHTINGS):
-        root_weights = np.maximum(np.abs(errors), max(setting.epsilon, 1e-3)) ** -0.5
+        root_weights = np.maximum(np.abs(errors), max(setting.epsilon + setting.rounding * setting.c, 1e-3)) ** -0.5
         weighted = features * root_weights[:, None]
         solution = solve(weighted.T @ weighted + penalty, weighted.T @ (target * root_weights), assume_a="pos")
         errors = target - features @ solution

@@ -12,6 +12,9 @@ from gridseer.arrays import FloatArray, IntArray
 BLOCK_CELLS = 32_768
 # Farther out than this every kernel is zero, so clipping loses nothing and keeps squares finite.
 FARTHEST = 1e6
+# A narrow kernel is the usual one squared this many times, so its gamma is 8 times as large and it costs no `exp`.
+SQUARINGS = 3
+NARROWING = 2**SQUARINGS
 _QUADRATURE = np.polynomial.legendre.leggauss(12)
 
 
@@ -28,13 +31,29 @@ def squared_distances(points: FloatArray, others: FloatArray) -> FloatArray:
     return np.maximum(distances, 0, out=distances)
 
 
-def gaussian_kernel(points: FloatArray, others: FloatArray, gamma: float) -> FloatArray:
-    return np.exp(-gamma * squared_distances(points, others))
+def narrow_in_place(kernel: FloatArray) -> FloatArray:
+    for _ in range(SQUARINGS):
+        np.square(kernel, out=kernel)
+    return kernel
+
+
+def with_narrow_part(kernel: FloatArray, narrow_share: float) -> FloatArray:
+    """Mix in a narrow kernel, with which rows that are nearly alike share what the others don't."""
+    if not narrow_share:
+        return kernel
+    return (1 - narrow_share) * kernel + narrow_share * narrow_in_place(kernel.copy())
+
+
+def gaussian_kernel(points: FloatArray, others: FloatArray, gamma: float, narrow_share: float = 0.0) -> FloatArray:
+    return with_narrow_part(np.exp(-gamma * squared_distances(points, others)), narrow_share)
 
 
 @dataclass(frozen=True)
 class KernelSum:
-    """f(x) = intercept + slopes·z + Σ coefficientᵢ exp(−gamma |z − vectorᵢ|²), with z = (x[columns] − centre) scale."""
+    """f(x) = intercept + slopes·z + Σ coefficientᵢ exp(−gamma |z − vectorᵢ|²), with z = (x[columns] − centre) scale.
+
+    The `narrow_share` of each kernel has `NARROWING` times that gamma.
+    """
 
     columns: IntArray
     centre: FloatArray
@@ -44,6 +63,7 @@ class KernelSum:
     slopes: FloatArray
     gamma: float
     intercept: float
+    narrow_share: float = 0.0
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -74,9 +94,12 @@ class KernelSum:
         values: FloatArray = points @ self.slopes + self.intercept
         nearest = np.zeros(len(points))
         for block in blocks(len(points), len(self.vectors)) if len(self.vectors) else ():
-            exponents = self._exponents(points[block])
+            exponents = self.exponents(points[block])
             nearest[block] = exponents.max(axis=1)
-            values[block] += np.exp(exponents, out=exponents) @ self.coefficients
+            kernel = np.exp(exponents, out=exponents)
+            values[block] += kernel @ self.wide_coefficients
+            if self.narrow_share:
+                values[block] += narrow_in_place(kernel) @ self.narrow_coefficients
         return values, np.abs(nearest)
 
     def contributions(self, points: FloatArray) -> FloatArray:
@@ -86,17 +109,28 @@ class KernelSum:
         for block in blocks(len(points), len(self.vectors)):
             for share, weight in zip((nodes + 1) / 2, weights, strict=True):
                 along = share * points[block]
-                pulls = np.exp(self._exponents(along)) * self.coefficients
+                kernel = np.exp(self.exponents(along))
+                pulls = kernel * self.wide_coefficients
+                if self.narrow_share:
+                    pulls += narrow_in_place(kernel) * (NARROWING * self.narrow_coefficients)
                 gradients[block] += weight * self.gamma * (pulls @ self.vectors - pulls.sum(axis=1)[:, None] * along)
         return points * (gradients + self.slopes)
 
-    def _exponents(self, points: FloatArray) -> FloatArray:
+    def exponents(self, points: FloatArray) -> FloatArray:
         """Return −gamma × the squared distance from each point to each vector, in one matrix product."""
         lifted = np.empty((len(points), points.shape[1] + 2))
         lifted[:, :-2] = points
         lifted[:, -2] = np.vecdot(points, points)
         lifted[:, -1] = 1
         return lifted @ self._lifted_vectors
+
+    @cached_property
+    def wide_coefficients(self) -> FloatArray:
+        return (1 - self.narrow_share) * self.coefficients
+
+    @cached_property
+    def narrow_coefficients(self) -> FloatArray:
+        return self.narrow_share * self.coefficients
 
     @cached_property
     def _lifted_vectors(self) -> FloatArray:

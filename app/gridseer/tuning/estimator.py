@@ -25,6 +25,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Like `SVR`, it takes the inputs as they come, so scale them first. It standardises the target itself: `epsilon`
     and the search's errors are in the target's standard deviations. `cv` is a number of shuffled folds, a splitter,
     or a list of (training rows, test rows). `linear` adds a linear kernel with that weight, or one for each input.
+    `narrow_share` of the Gaussian kernel is given 8 times its gamma, and `rounding` makes the loss Huber's.
 
     After `fit`: `kernel_sum_`, `support_` (the rows that are its vectors), `setting_` and `search_`.
     """
@@ -37,6 +38,8 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         gamma_range: tuple[float, float] = (0.02, 3.0),
         epsilon: float = 0.03,
         linear: FloatArray | float = 0.0,
+        narrow_share: float = 0.0,
+        rounding: float = 0.0,
         loss: Loss = "absolute",
         cv: Any = 5,
         evaluations: int | None = None,
@@ -47,6 +50,8 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.gamma_range = gamma_range
         self.epsilon = epsilon
         self.linear = linear
+        self.narrow_share = narrow_share
+        self.rounding = rounding
         self.loss = loss
         self.cv = cv
         self.evaluations = evaluations
@@ -61,7 +66,9 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(splitter, int):
             splitter = KFold(min(splitter, len(points)), shuffle=True, random_state=seed)
         folds = list(check_cv(splitter).split(points, standard, groups))
-        error = CrossValidatedError(points, standard, folds, self.loss, self.epsilon, self.linear, seed)
+        error = CrossValidatedError(
+            points, standard, folds, self.loss, self.epsilon, self.linear, seed, self.narrow_share, self.rounding
+        )
         bounds = np.log10([self.c_range, self.gamma_range])
         self.search_ = TUNERS[self.tuner](error, bounds, self.evaluations or EVALUATIONS[self.tuner], seed)
         self.setting_ = error.setting(self.search_.best)

@@ -1,14 +1,14 @@
 """The cross-validated error of an SVR, made cheap enough to call hundreds of times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.svr.fit import Setting, solve_dual
-from gridseer.svr.kernel import squared_distances
+from gridseer.svr.kernel import squared_distances, with_narrow_part
 
 Loss = Literal["absolute", "squared"]
 Folds = Sequence[tuple[IntArray, IntArray]]  # the training rows and the test rows of each
@@ -40,9 +40,11 @@ class CrossValidatedError:
         epsilon: float,
         linear: FloatArray | float,
         seed: int,
+        narrow_share: float = 0.0,
+        rounding: float = 0.0,
     ) -> None:
         self._power = 1 if loss == "absolute" else 2
-        self._epsilon, self._linear = epsilon, linear
+        self._fixed = Setting(np.nan, np.nan, epsilon, linear, narrow_share, rounding)
         self._best_sums: FloatArray | None = None
         self._folds = []
         rng = np.random.default_rng(seed)
@@ -55,7 +57,7 @@ class CrossValidatedError:
         self._test_rows = sum(len(fold.hidden) for fold in self._folds)
 
     def setting(self, logs: FloatArray) -> Setting:
-        return Setting(float(10 ** logs[0]), float(10 ** logs[1]), self._epsilon, self._linear)
+        return replace(self._fixed, c=float(10 ** logs[0]), gamma=float(10 ** logs[1]))
 
     def __call__(self, logs: FloatArray) -> float:
         setting, best = self.setting(logs), self._best_sums
@@ -71,7 +73,7 @@ class CrossValidatedError:
         return float(sums[-1] / self._test_rows)
 
     def _summed_loss(self, fold: _Fold, setting: Setting) -> float:
-        kernel = np.exp(-setting.gamma * fold.distances) + fold.products
+        kernel = with_narrow_part(np.exp(-setting.gamma * fold.distances), setting.narrow_share) + fold.products
         dual = solve_dual(kernel[: len(fold.known)], fold.known, setting)
         if not dual.converged:
             return np.inf  # the error of an unfinished fit would mislead the search

@@ -54,9 +54,22 @@ def test_an_overrun_in_the_training_table_does_not_pass_as_typical():
     assert assessment["verdict"] == "high" and assessment["deviation"] > 0.5
 
 
-def test_a_new_quote_is_not_taken_for_a_past_project_that_only_shares_its_categories():
-    model = CostModel(train_on(PAST, features=["terrain", "voltage_kv"]).payload)
+def test_a_quote_never_moves_its_own_estimate_though_it_has_a_past_projects_inputs():
     past = rows_of(PAST)[0]
-    same, new = model.assess([past, past | {"cost": 1.234}])["assessments"]
-    assert same["in_training"] and not new["in_training"]
-    assert new["value"] == pytest.approx(model.predict([past])["predictions"][0]["value"])
+    estimate = example_model().predict([past])["predictions"][0]["value"]
+    quotes = [past | {"project": "New line", "cost": cost} for cost in (past["cost"], estimate, 5 * estimate)]
+    assessments = example_model().assess(quotes)["assessments"]
+    assert [one["value"] for one in assessments] == pytest.approx([estimate] * 3)
+    assert assessments[1]["verdict"] == "typical" and not any(one["in_training"] for one in assessments)
+
+
+def test_only_a_name_with_its_inputs_or_the_caller_says_that_a_project_was_learned_from():
+    def known(rows, **options):
+        answer = example_model().assess(rows, CostAssessOptions(**options))
+        return [one["in_training"] for one in answer["assessments"]], {one["code"] for one in answer["findings"]}
+
+    past, unnamed = rows_of(PAST)[0], rows_of(PAST[:6].drop(columns="project"))
+    assert known([past | {"cost": 99}, past | {"length_km": 70}])[0] == [True, False]
+    assert known([past], in_training=False)[0] == [False]
+    assert known(unnamed) == ([False] * 6, {"like_training_table"})
+    assert known(unnamed, in_training=True) == ([True] * 6, set())

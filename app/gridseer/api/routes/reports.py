@@ -17,7 +17,13 @@ def get_report(name: ModelName, version: Version, caller: AnyCaller, services: S
     """Get a version's report: one self-contained page with a plain verdict and every plot, to read, send or print."""
     found = as_seen_by(caller, versions.get_version(services.db, name, version))
     # Imported here, so that only a process that draws a report pays for matplotlib.
-    from gridseer.reports.page import CONTENT_POLICY, render_report
+    from gridseer.reports.page import render_report
+
+    return page_answer(render_report(found))
+
+
+def page_answer(page: str) -> Response:
+    from gridseer.reports.page import CONTENT_POLICY
 
     headers = {"Content-Security-Policy": f"{CONTENT_POLICY}; frame-ancestors 'self'"}
-    return HTMLResponse(render_report(found), headers=headers)
+    return HTMLResponse(page, headers=headers)

@@ -10,7 +10,7 @@ from gridseer.project_cost.data.schema import Schema
 
 LEAST_ROWS_FOR_A_FEATURE = 2
 LEAST_VALUES_OF_A_SIZE = 3  # fewer make a yes or no
-MOST_FEATURES_FOR_A_CATEGORY = 40
+MOST_FEATURES_FOR_A_CATEGORY = 100
 MOST_CATEGORY_FEATURES = 1_000
 
 
@@ -86,6 +86,11 @@ class Encoder:
     def last_common_codes(self) -> list[int]:
         """Return each category's last level that has a feature. Levels come commonest first."""
         return [int(np.flatnonzero(table[:-2].max(axis=1) == 1).max(initial=0)) for table in self.tables]
+
+    def blocks(self) -> IntArray:
+        """Number the features so that the levels of one category, and only they, share a number."""
+        is_level = np.isin(self.sources, self.categories)
+        return np.where(is_level, self.sources, self.sources.max() + 1 + np.arange(len(self.sources)))
 
     def names(self, schema: Schema) -> list[str]:
         return [schema.names[source] + label for source, label in zip(self.sources, self.labels, strict=True)]

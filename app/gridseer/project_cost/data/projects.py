@@ -2,28 +2,31 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gridseer.arrays import FloatArray, IntArray
+from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.columns.cells import shown
 from gridseer.columns.table import Table
 from gridseer.columns.totals import mentions_total, total_rows, totals_left_out
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
+from gridseer.project_cost.data.directions import DECREASING, INCREASING, Directions
 from gridseer.project_cost.data.prices import Prices
 from gridseer.project_cost.data.schema import LARGEST_NUMBER, Kind, Schema, as_years, calendar_years, check_costs
-from gridseer.project_cost.data.screening import DISTINCT_SHARE, IDENTIFIER, find_year_column, screen_inputs
+from gridseer.project_cost.data.screening import DISTINCT_SHARE, find_year_column, identifier_columns, screen_inputs
+from gridseer.project_cost.data.spellings import join_spellings
 from gridseer.project_cost.options import CostOptions
+from gridseer.project_cost.serve.history import MOST_NAME_CHARACTERS
 
 LEAST_PROJECTS, LEAST_DISTINCT_PROJECTS, MOST_PROJECTS = 20, 10, 50_000
 # Projects that agree on a number with this many values are the same project, even if their costs differ.
 TELLING_VALUES = 15
-MOST_NAME_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,19 @@ class Projects:
     year_column: str | None
     years_are_dates: bool
     prices: Prices | None
+    directions: Directions
     findings: list[Finding]
 
     def without(self, columns: list[int], findings: list[Finding]) -> Self:
         kept = [column for column in range(self.raw.shape[1]) if column not in columns]
         return replace(self, schema=self.schema.take(kept), raw=self.raw[:, kept], findings=self.findings + findings)
+
+    def take(self, places: BoolArray) -> Self:
+        names = list(compress(self.names, places))
+        arrays: dict[str, Any] = {
+            name: getattr(self, name)[places] for name in ("raw", "costs", "log_costs", "rows", "years")
+        }
+        return replace(self, names=names, **arrays)
 
     def groups(self) -> IntArray:
         """Number the projects so that duplicates, by their inputs and year or by their name, share a number."""
@@ -68,6 +79,7 @@ class Projects:
 def read_projects(table: Table, options: CostOptions) -> Projects:
     target = table.find(options.target)
     frame, findings = _project_rows(table, target, options.keep_totals)
+    frame, spellings = join_spellings(frame, options.spellings)
     offered = _offered_columns(table, options, target)
     year_column = table.find(options.year_column) if options.year_column else None
     year_column = year_column or find_year_column(frame, sorted(set(frame.columns) - {target}))
@@ -82,21 +94,21 @@ def read_projects(table: Table, options: CostOptions) -> Projects:
         findings.append(Finding(code="prices_adjusted", message=message, column=str(year_column)))
     usable, unfit = screen_inputs(table, frame, offered, chosen=options.features is not None)
     schema, raw = _raw_matrix(frame, usable)
-    projects = Projects(
+    return Projects(
         target=target,
-        schema=schema,
+        schema=replace(schema, spellings=spellings),
         raw=raw,
         costs=costs,
         log_costs=log_costs,
         rows=frame.index.to_numpy(np.int64) + 1,
-        names=_names(frame, [finding["column"] for finding in unfit if finding["code"] == IDENTIFIER]),
+        names=_names(frame, identifier_columns(table, frame, sorted(set(frame.columns) - {target, *usable}))),
         years=years,
         year_column=year_column,
         years_are_dates=year_column is not None and frame[year_column].dtype.kind == "M",
         prices=prices,
+        directions=_directions(table, options, schema),
         findings=findings + unfit,
     )
-    return _learnable(projects)
 
 
 def _project_rows(table: Table, target: str, keep_totals: bool) -> tuple[pd.DataFrame, list[Finding]]:
@@ -158,6 +170,19 @@ def _offered_columns(table: Table, options: CostOptions, target: str) -> list[st
             f"`features` lists the cost itself, {shown(target)}. Remove it.", "target_as_feature", fields=["features"]
         )
     return sorted(listed - {target, *map(table.find, options.exclude)})
+
+
+def _directions(table: Table, options: CostOptions, schema: Schema) -> Directions:
+    stated: dict[str, int] = {}
+    for field, sign in (("increasing", INCREASING), ("decreasing", DECREASING)):
+        for name in map(table.find, getattr(options, field)):
+            if name not in schema.names or schema.kinds[schema.names.index(name)] == "category":
+                detail = f"`{field}`: {shown(name)} is no input of numbers or dates. Remove it from the list."
+                raise InvalidInput(detail, "bad_direction", fields=[field])
+            if stated.setdefault(name, sign) != sign:
+                detail = f"{shown(name)} is in both `increasing` and `decreasing`. Remove it from one."
+                raise InvalidInput(detail, "bad_direction", fields=["increasing", "decreasing"])
+    return Directions(stated, required=frozenset(stated))
 
 
 def _years(table: Table, name: str | None, target: str) -> FloatArray:
@@ -228,7 +253,7 @@ def _names(frame: pd.DataFrame, identifiers: list[str]) -> list[str | None]:
     return [text[:MOST_NAME_CHARACTERS] if isinstance(text, str) else None for text in texts]
 
 
-def _learnable(projects: Projects) -> Projects:
+def learnable(projects: Projects) -> Projects:
     """Leave out the constant columns, and refuse what remains if it is too little."""
     constant = np.flatnonzero(pd.DataFrame(projects.raw).nunique(dropna=False).to_numpy() == 1).tolist()
     names = [projects.schema.names[column] for column in constant]

@@ -1,7 +1,8 @@
 """A model's input columns, and how rows become one matrix of raw values."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -11,6 +12,7 @@ from gridseer.arrays import FloatArray, TimeArray
 from gridseer.columns.cells import shown
 from gridseer.columns.dates import date_fault, dates_from_numbers, read_dates
 from gridseer.columns.rows import RawRows, category_lists, column_cells, number_matrix, plain_numbers
+from gridseer.columns.units import split_unit
 from gridseer.errors import InvalidInput
 
 Kind = Literal["number", "date", "category"]
@@ -26,10 +28,14 @@ class Schema:
     names: list[str]
     kinds: list[Kind]
     levels: list[list[str]]  # none for numbers and dates
+    spellings: dict[str, str] = field(default_factory=dict)  # other spellings of levels, both in lower case
 
     def take(self, columns: Sequence[int]) -> Self:
         return type(self)(
-            [self.names[at] for at in columns], [self.kinds[at] for at in columns], [self.levels[at] for at in columns]
+            [self.names[at] for at in columns],
+            [self.kinds[at] for at in columns],
+            [self.levels[at] for at in columns],
+            self.spellings,
         )
 
     def read(self, rows: RawRows) -> FloatArray:
@@ -65,7 +71,16 @@ class Schema:
 
     @cached_property
     def _places(self) -> list[dict[str, int]]:
-        return [{level.casefold(): place for place, level in enumerate(levels)} for levels in self.levels]
+        places = map(_places_of, self.levels)
+        return [own | {other: own[level] for other, level in self.spellings.items() if level in own} for own in places]
+
+
+def _places_of(levels: list[str]) -> dict[str, int]:
+    """A table of nothing but "220kV" and the like is read as numbers, so such a level also answers to 220."""
+    numbers = [split_unit(level)[0].casefold() for level in levels]
+    counts = Counter(numbers)
+    places = {number: place for place, number in enumerate(numbers) if counts[number] == 1}
+    return places | {level.casefold(): place for place, level in enumerate(levels)}
 
 
 def as_years(times: TimeArray) -> FloatArray:

@@ -42,6 +42,13 @@ def screen_inputs(
     return usable, findings
 
 
+def identifier_columns(table: Table, projects: pd.DataFrame, names: list[str]) -> list[str]:
+    """Return the columns that name or number the projects."""
+    distinct = projects.drop_duplicates()
+    reasons = {name: _unfit(name, distinct[name].dropna(), name in table.unreadable, chosen=False) for name in names}
+    return [name for name, reason in reasons.items() if reason and reason[0] == IDENTIFIER]
+
+
 def _unfit(name: str, cells: pd.Series, unreadable: bool, chosen: bool) -> tuple[str, str] | None:
     """Return a finding's code and the reason, given a column's filled cells in the distinct rows."""
     if cells.empty:

@@ -1,7 +1,7 @@
 """How wide a guess's bounds are, learned from errors on projects that were held out."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,10 +9,42 @@ from gridseer.arrays import FloatArray
 from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.fit.predictor import Guess
 
-# How fast the spread grows with distance from past projects: a prior, its weight in projects, and the limits.
-POWER, POWER_WEIGHT, POWER_LIMITS = 0.2, 30.0, (0.05, 0.5)
+# How fast the spread grows with distance from past projects: a prior with its deviation, and the limits.
+POWER, POWER_PRIOR, POWER_LIMITS = 0.2, 0.14, (0.05, 0.5)
 FARTHEST = 100.0  # in usual squared distances
+# The priors' deviations for how the log of the spread changes with a standardised log cost, and along each input.
+LEVEL_PRIOR, INPUT_PRIOR = 0.2, 0.35
+MOST_LEVEL_DEVIATIONS = 2.5
+# The log of an error's size has about this precision, and no error counts for more than this many usual ones.
+ERROR_PRECISION, MOST_ERROR_SIZE = 1.4, 5.0
+TILT_STEPS = 8
+TILT_RANGE = (0.03, 0.99)  # of past projects
 LEAST_SPREAD, MOST_SPREAD = 1e-4, 5.0
+
+
+def fit_tilts(causes: FloatArray, priors: FloatArray, errors: FloatArray) -> FloatArray:
+    """Return the slopes of the log of the errors' size along each cause, shrunk by normal priors around zero."""
+    design, slopes = (causes - causes.mean(axis=0)) * priors, np.zeros(len(priors))
+    step = np.linalg.inv(ERROR_PRECISION * design.T @ design + np.eye(len(priors)))
+    for _ in range(TILT_STEPS):
+        sizes = np.abs(errors) * np.exp(-design @ slopes) + 1e-12
+        sizes = np.minimum(sizes / sizes.mean(), MOST_ERROR_SIZE)
+        slopes += step @ (ERROR_PRECISION * design.T @ (sizes - sizes.mean()) - slopes)
+    return slopes * priors
+
+
+@dataclass(frozen=True)
+class SpreadTilt:
+    """How the log of the spread depends on the project. It goes no farther either way than for past projects."""
+
+    by_log_cost: float
+    by_point: FloatArray
+    least: float
+    most: float
+
+    def of(self, guess: Guess) -> FloatArray:
+        logs = guess.points @ self.by_point + self.by_log_cost * guess.log_cost
+        return np.minimum(np.maximum(logs, self.least), self.most) - self.least
 
 
 @dataclass(frozen=True)
@@ -21,22 +53,31 @@ class CostSpread:
 
     usual_distance: float
     power: float
-    size: float  # at distance 0
+    size: float  # at distance 0 and the least tilt
+    tilt: SpreadTilt | None
 
     @classmethod
     def fit(cls, guess: Guess, errors: FloatArray) -> Self:
         usual_distance = float(guess.distance.mean()) + 1e-9
         remoteness = np.log1p(np.minimum(guess.distance / usual_distance, FARTHEST))
-        centred = remoteness - remoteness.mean()
-        sizes = np.abs(errors) / (np.abs(errors).mean() + 1e-12)
-        power = float(
-            np.clip((centred @ sizes + POWER * POWER_WEIGHT) / (centred @ centred + POWER_WEIGHT), *POWER_LIMITS)
-        )
-        size = float(np.sqrt(np.pi / 2) * np.abs(errors * np.exp(-power * remoteness)).mean())
-        return cls(usual_distance, power, max(size, LEAST_SPREAD))
+        level_prior = LEVEL_PRIOR / np.hypot(guess.log_cost.std(), errors.std() + 1e-9)
+        priors = np.array([POWER_PRIOR, level_prior, *[INPUT_PRIOR] * guess.points.shape[1]])
+        causes = np.column_stack([remoteness, guess.log_cost, guess.points])
+        slopes = fit_tilts(causes, priors, errors * np.exp(-POWER * remoteness))
+        power = float(np.clip(POWER + slopes[0], *POWER_LIMITS))
+        least, most = np.quantile(causes[:, 1:] @ slopes[1:], TILT_RANGE).tolist()
+        tilt = SpreadTilt(float(slopes[1]), slopes[2:], least, most)
+        size = float(np.sqrt(np.pi / 2) * np.abs(errors * np.exp(-power * remoteness - tilt.of(guess))).mean())
+        return cls(usual_distance, power, max(size, LEAST_SPREAD), tilt)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return replace(cls(**stored), tilt=stored["tilt"] and SpreadTilt(**stored["tilt"]))
 
     def of(self, guess: Guess) -> FloatArray:
         spreads: FloatArray = self.size * (1 + np.minimum(guess.distance / self.usual_distance, FARTHEST)) ** self.power
+        if self.tilt:
+            spreads *= np.exp(self.tilt.of(guess))
         if isinstance(guess.unknown, float):
             return spreads
         return np.minimum(np.sqrt(spreads**2 + guess.unknown) * guess.stretch, np.maximum(spreads, MOST_SPREAD))

@@ -9,10 +9,13 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
 from gridseer.diagnostics import thinned
 from gridseer.flow.learn import Learned, learn
+from gridseer.flow.weighting import InputFacts
 from gridseer.project_cost.data.encoding import Encoder
-from gridseer.project_cost.data.schema import Schema
+from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.predictor import CostPredictor
 from gridseer.project_cost.recipes import CostRecipe
+from gridseer.svr.kernel import KernelSum
+from gridseer.svr.monotone import Lattice
 from gridseer.tuning.objective import Folds
 
 EFFECT_ROWS = 100
@@ -34,13 +37,20 @@ def group_folds(groups: IntArray, count: int, seed: int) -> Folds:
     return list(splitter.split(groups, groups=groups))
 
 
-def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema, recipe: CostRecipe) -> CostFit:
+def fit(projects: Projects, places: IntArray, groups: IntArray, recipe: CostRecipe) -> CostFit:
+    """Learn from the projects at `places`."""
+    raw, log_costs, groups, schema = projects.raw[places], projects.log_costs[places], groups[places], projects.schema
     encoder = Encoder.fit(raw, schema)
     if recipe.clip_to_fences and len(encoder.numbers):
         encoder = _fenced(encoder, raw)
     folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
     distinct = np.unique(groups, return_index=True)[1]
-    learned = learn(encoder.transform(raw), log_costs, recipe.plan, folds, distinct)
+    features, numbers = encoder.transform(raw), [schema.names[column] for column in encoder.numbers]
+    signs = projects.directions.of_features(numbers, features[distinct], log_costs[distinct], recipe.sizes_increase)
+    required = np.array([schema.names[column] in projects.directions.required for column in encoder.sources])
+    learned = learn(
+        features, log_costs, recipe.plan, folds, distinct, InputFacts(encoder.blocks(), required, signs != 0)
+    )
     lows, highs = np.nan_to_num(np.fmin.reduce(raw)), np.nan_to_num(np.fmax.reduce(raw))
     lows[encoder.categories], highs[encoder.categories] = 0, encoder.last_common_codes()
     predictor = CostPredictor(
@@ -50,11 +60,18 @@ def fit(raw: FloatArray, log_costs: FloatArray, groups: IntArray, schema: Schema
         highs=highs,
         empty_shares=np.isnan(raw).mean(axis=0),
         effects=np.zeros(raw.shape[1]),
-        log_cost_range=(float(log_costs.min()), float(log_costs.max())),
+        log_cost_range=np.array([log_costs.min(), log_costs.max()]),
+        lattice=_lattice(learned.kernel_sum, features, signs),
     )
     effects = predictor.contributions(raw[thinned(len(raw), EFFECT_ROWS)]).std(axis=0)
     columns = sorted(set(encoder.sources[learned.selected].tolist()), key=lambda column: (-effects[column], column))
     return CostFit(columns, replace(predictor, effects=effects).narrowed(columns), encoder, learned)
+
+
+def _lattice(kernel_sum: KernelSum, features: FloatArray, signs: FloatArray) -> Lattice | None:
+    signs = signs[kernel_sum.columns]
+    followed = np.flatnonzero(signs)
+    return Lattice.fit(kernel_sum, kernel_sum.project(features), followed, signs[followed]) if len(followed) else None
 
 
 def _fenced(encoder: Encoder, raw: FloatArray) -> Encoder:

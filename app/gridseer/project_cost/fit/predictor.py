@@ -10,6 +10,7 @@ from gridseer.arrays import BoolArray, FloatArray
 from gridseer.project_cost.data.encoding import Encoder
 from gridseer.project_cost.data.schema import UNSEEN
 from gridseer.svr.kernel import KernelSum
+from gridseer.svr.monotone import Lattice, MonotoneSum
 
 # An estimate stays within this factor of the cheapest and dearest past projects, whatever a trend says.
 LOG_REACH = float(np.log(1e3))
@@ -28,6 +29,7 @@ class Doubts(NamedTuple):
 class Guess(NamedTuple):
     """Estimates before calibration, one for each row."""
 
+    points: FloatArray
     log_cost: FloatArray
     distance: FloatArray  # squared, to the nearest past project, in widths of the kernel
     unknown: FloatArray | float = 0.0  # the variance in log cost that doubtful cells could hide
@@ -44,13 +46,15 @@ class CostPredictor:
     highs: FloatArray
     empty_shares: FloatArray
     effects: FloatArray  # the standard deviation of what the column adds to the log cost
-    log_cost_range: tuple[float, float]
+    log_cost_range: FloatArray  # of the cheapest and the dearest past project
+    lattice: Lattice | None  # over the inputs that cost must follow
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {
             "encoder": Encoder(**stored["encoder"]),
             "kernel_sum": KernelSum.from_dict(stored["kernel_sum"]),
+            "lattice": stored["lattice"] and Lattice(**stored["lattice"]),
         }
         return cls(**stored | parts)
 
@@ -73,13 +77,27 @@ class CostPredictor:
     def points(self, raw: FloatArray) -> FloatArray:
         return self.kernel_sum.project(self.encoder.transform(raw))
 
+    def evaluate(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the log cost at each point, and its distance from past projects."""
+        log_cost, distance = self.kernel_sum.evaluate(points)
+        if self._monotone_sum:
+            log_cost = self._monotone_sum.evaluate(points)
+        least, most = self._reach
+        return np.minimum(np.maximum(log_cost, least), most), distance
+
+    def directions(self) -> FloatArray:
+        """Return 1 for each raw column that cost rises with, −1 for each that it falls with, and else 0."""
+        signs = np.zeros(len(self.lows))
+        if self.lattice:
+            signs[self.encoder.sources[self.kernel_sum.columns[self.lattice.dimensions]]] = self.lattice.signs
+        return signs
+
     def guess(self, raw: FloatArray) -> tuple[Guess, Doubts | None]:
-        log_cost, distance = self.kernel_sum.evaluate(self.points(raw))
-        cheapest, dearest = self.log_cost_range
-        log_cost = np.minimum(np.maximum(log_cost, cheapest - LOG_REACH), dearest + LOG_REACH)
+        points = self.points(raw)
+        log_cost, distance = self.evaluate(points)
         familiar = (raw >= self.lows) & (raw <= self.highs)
         if np.count_nonzero(familiar) == raw.size:
-            return Guess(log_cost, distance), None
+            return Guess(points, log_cost, distance), None
         empty = np.isnan(raw)
         strange = ~familiar & ~empty
         doubts = Doubts(strange & ~self._is_category, (raw == UNSEEN) & self._is_category, empty)
@@ -90,13 +108,18 @@ class CostPredictor:
         hidden = (strange[rows] & self._is_category) + empty[rows] * self._surprise_if_empty + beyond**2
         unknown[rows] = hidden @ self.effects**2
         stretch[rows] = 1.1 + np.minimum(beyond.max(axis=1), 1) / 4
-        return Guess(log_cost, distance, unknown, stretch), doubts
+        return Guess(points, log_cost, distance, unknown, stretch), doubts
 
     def contributions(self, raw: FloatArray) -> FloatArray:
         """Return what each raw column adds to the log cost of an average project."""
-        by_column = np.zeros((raw.shape[1], len(raw)))
+        points, by_column = self.points(raw), np.zeros((raw.shape[1], len(raw)))
+        parts = self.kernel_sum.contributions(points)
+        if self.lattice:
+            # More than the average of what cost must rise with can't have lowered it.
+            followed = self.lattice.dimensions
+            parts[:, followed] *= parts[:, followed] * points[:, followed] * self.lattice.signs > 0
         sources = self.encoder.sources[self.kernel_sum.columns]
-        np.add.at(by_column, sources, self.kernel_sum.contributions(self.points(raw)).T)
+        np.add.at(by_column, sources, parts.T)
         return by_column.T
 
     def _spans_beyond(self, raw: FloatArray) -> FloatArray:
@@ -108,6 +131,14 @@ class CostPredictor:
         beyond = np.zeros_like(raw)
         beyond[:, numbers] = np.fmax(np.maximum(low - values, values - high), 0) / np.maximum(high - low, 1e-100)
         return np.minimum(beyond, 3)
+
+    @cached_property
+    def _monotone_sum(self) -> MonotoneSum | None:
+        return MonotoneSum(self.kernel_sum, self.lattice) if self.lattice else None
+
+    @cached_property
+    def _reach(self) -> FloatArray:
+        return np.add(self.log_cost_range, [-LOG_REACH, LOG_REACH])
 
     @cached_property
     def _scaled_range(self) -> FloatArray:

@@ -6,7 +6,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from gridseer.arrays import FloatArray
-from gridseer.findings import Finding
+from gridseer.findings import CANNOT_PREDICT, Finding
 from gridseer.intervals import ErrorCurve, LevelCoverage
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.validation import HeldOutCosts, Validation
@@ -87,7 +87,7 @@ def warnings_from(scores: CostScores) -> list[Finding]:
         f"This table can't predict the cost: the model is off by {own['error_percent']:.0f} %, and guessing the "
         f"median for every project by {median['error_percent']:.0f} %. Add columns that describe the work."
     )
-    return [Finding(code="cannot_predict", message=message)]
+    return [Finding(code=CANNOT_PREDICT, message=message)]
 
 
 def headline_metrics(scores: CostScores) -> dict[str, Any]:

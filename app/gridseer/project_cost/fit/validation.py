@@ -1,7 +1,7 @@
 """Estimate every project with a model that never saw it, and learn the bounds from those errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.calibration import CostSpread, Drift
-from gridseer.project_cost.fit.fitting import fit, group_folds
+from gridseer.project_cost.fit.fitting import CostFit, fit, group_folds
 from gridseer.project_cost.fit.predictor import Guess
 from gridseer.project_cost.recipes import CostRecipe
 from gridseer.training import Progress
@@ -42,23 +42,28 @@ class Validation:
     drift: Drift | None
 
 
-def validate(projects: Projects, groups: IntArray, recipe: CostRecipe, progress: Progress) -> Validation:
+def validate(
+    projects: Projects, groups: IntArray, recipe: CostRecipe, served: CostFit, progress: Progress
+) -> Validation:
+    """No estimate comes from the `served` model. It only says where each project lies, for the spreads."""
+    points = served.predictor.points(projects.raw[:, served.columns])
     fold_count = next(folds for least, folds in FOLDS_FROM_PROJECTS.items() if groups.max() + 1 >= least)
     folds = group_folds(groups, fold_count, recipe.plan.seed)
     parts = []
     for done, (train, test) in enumerate(folds):
-        progress("validating", 0.05 + 0.6 * done / len(folds))
+        progress("validating", 0.35 + 0.5 * done / len(folds))
         parts.append(_hold_out(projects, groups, recipe, train, test, BASELINES))
-    held_out = _joined(parts)
+    held_out = _joined(parts, points)
     errors = projects.log_costs - held_out.guess.log_cost
     spread = CostSpread.fit(held_out.guess, errors)
     curve = ErrorCurve.fit(errors / spread.of(held_out.guess))
     split = _split_by_year(projects.years, groups)
     if split is None:
         return Validation(folds, held_out, spread, curve, None, None)
-    progress("validating", 0.65)
+    progress("validating", 0.85)
     earlier, later = split
     latest = _hold_out(projects, groups, recipe, earlier, later, ("median", "ridge"))
+    latest = replace(latest, guess=latest.guess._replace(points=points[later]))
     latest_errors = (projects.log_costs[later] - latest.guess.log_cost) / spread.of(latest.guess)
     ahead = projects.years[later] - projects.years[earlier].max()
     return Validation(folds, held_out, spread, curve, latest, Drift.fit(latest_errors, curve, ahead, projects.years))
@@ -73,15 +78,17 @@ def _hold_out(
     baselines: Sequence[Baseline],
 ) -> HeldOutCosts:
     known, unseen, log_costs = projects.raw[train], projects.raw[test], projects.log_costs[train]
-    fitted = fit(known, log_costs, groups[train], projects.schema, recipe.quicker())
+    fitted = fit(projects, train, groups, recipe.quicker())
     encode = fitted.encoder.transform
     peers = baseline_predictions(baselines, encode(known), log_costs, encode(unseen), recipe.plan.seed)
     return HeldOutCosts(test, fitted.predictor.guess(unseen[:, fitted.columns])[0], peers)
 
 
-def _joined(parts: list[HeldOutCosts]) -> HeldOutCosts:
+def _joined(parts: list[HeldOutCosts], points: FloatArray) -> HeldOutCosts:
     order = np.argsort(np.concatenate([part.places for part in parts]))
-    guess = Guess(*np.concatenate([np.stack(np.broadcast_arrays(*part.guess)) for part in parts], axis=1)[:, order])
+    guess = Guess(
+        points, *np.concatenate([np.stack(np.broadcast_arrays(*part.guess[1:])) for part in parts], axis=1)[:, order]
+    )
     baselines = {name: np.concatenate([part.baselines[name] for part in parts])[order] for name in parts[0].baselines}
     return HeldOutCosts(np.arange(len(order)), guess, baselines)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
-from gridseer.columns.cells import shown
-from gridseer.columns.rows import RawRows, column_cells
+from gridseer.columns.cells import column_key, shown
+from gridseer.columns.rows import RawRows, column_cells, column_names
 from gridseer.findings import OUTSIDE_TRAINING_RANGE, Finding
 from gridseer.project_cost.data.schema import Schema
 from gridseer.project_cost.fit.predictor import CostPredictor, Doubts
+from gridseer.project_cost.serve.ignored import IgnoredInput
 
 MOST_FINDINGS_OF_A_KIND = 20
 MOST_LISTED_LEVELS = 8
@@ -49,6 +50,21 @@ class Cautions:
         for (code, describe), cells in zip(kinds, doubts, strict=True):
             if cells.any():
                 self._add_cells(code, cells, describe, schema.names)
+
+    def about_ignored(self, ignored: list[IgnoredInput], rows: RawRows) -> None:
+        present = set(map(column_key, column_names(rows)))
+        sent = [one for one in ignored if column_key(one.name) in present]
+        columns = [column_cells(rows, one.name) for one in sent]
+
+        def no_effect(row: int, column: int) -> str:
+            return (
+                f"{shown(columns[column][row])} was unusual among past projects, but the model doesn't read this "
+                "column, so the estimate makes no allowance for it."
+            )
+
+        unusual = np.array([one.unusual(cells) for one, cells in zip(sent, columns, strict=True)])
+        if unusual.any():
+            self._add_cells("ignored_input", unusual.T, no_effect, [one.name for one in sent])
 
     def about_rows(self, code: str, marked: BoolArray, describe: Callable[[int], str]) -> None:
         if not (rows := marked.nonzero()[0].tolist()):

@@ -6,52 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.project_cost.answers import Driver, SimilarProject
+from gridseer.project_cost.answers import CostEstimate, Driver, SimilarProject
 from gridseer.project_cost.data.schema import Schema
 from gridseer.project_cost.fit.predictor import CostPredictor
+from gridseer.project_cost.serve.history import History
 from gridseer.svr.kernel import blocks, squared_distances
 
 MOST_DRIVERS = 10
 SIMILAR_PROJECTS = 5
 SHOWN_INPUTS = 6
-TELLING_SHARE = 0.8
-SAME_COST = 1e-4
+MOST_EXPLAINED_ROWS = 10_000
+MODEL_SHARE_LIMITS = (0.0, 0.9)
 OTHER_INPUTS = "(other inputs)"
-
-
-@dataclass(frozen=True)
-class History:
-    """The projects that a model learned from, and what was estimated for each while it was held out."""
-
-    rows: IntArray  # in the training table, from 1
-    names: list[str | None]
-    raw: FloatArray
-    log_costs: FloatArray
-    held_out_log_costs: FloatArray
-    held_out_spreads: FloatArray
-
-    def find(self, raw: FloatArray, log_costs: FloatArray) -> IntArray:
-        """Return each project's place here, or -1. Where past projects often share inputs, the cost must match too."""
-        tolerance = np.inf if len(self._places) >= TELLING_SHARE * len(self.rows) else SAME_COST
-        places = np.full(len(raw), -1)
-        for row, key in enumerate(_keys(raw)):
-            if (same := self._places.get(key)) is not None:
-                gaps = np.abs(self.log_costs[same] - log_costs[row])
-                places[row] = same[gaps.argmin()] if gaps.min() < tolerance else -1
-        return places
-
-    @cached_property
-    def _places(self) -> dict[bytes, IntArray]:
-        places: dict[bytes, list[int]] = {}
-        for place, key in enumerate(_keys(self.raw)):
-            places.setdefault(key, []).append(place)
-        return {key: np.array(same) for key, same in places.items()}
-
-
-def _keys(raw: FloatArray) -> list[bytes]:
-    # Single precision, so that a number still matches after a spreadsheet has rounded its last digits.
-    singles = np.nan_to_num(raw.clip(-1e38, 1e38), nan=np.inf).astype(np.float32) + np.float32(0)
-    return [row.tobytes() for row in singles]
 
 
 @dataclass(frozen=True)
@@ -63,14 +29,39 @@ class Explainer:
     @cached_property
     def log_base(self) -> float:
         """The log cost of a project whose every input is average."""
-        kernel_sum = self.predictor.kernel_sum
-        return float(kernel_sum.evaluate(np.zeros((1, len(kernel_sum.columns))))[0][0])
+        return float(self.predictor.evaluate(np.zeros((1, len(self.predictor.kernel_sum.columns))))[0][0])
 
-    def drivers(self, raw: FloatArray, log_costs: FloatArray) -> list[list[Driver]]:
+    @cached_property
+    def model_share(self) -> float:
+        """The share of an error's variance that is the model's own: what learning from the project takes away."""
+        history = self.history
+        left = history.log_costs - self.predictor.evaluate(self.predictor.points(history.raw))[0]
+        return float(np.clip(1 - np.abs(left).sum() / (np.abs(history.errors).sum() + 1e-12), *MODEL_SHARE_LIMITS))
+
+    def similarities(self, raw: FloatArray) -> FloatArray:
+        """Return how alike each two rows are, from 0 to 1."""
+        points = self.predictor.points(raw) * self._stretch
+        return np.exp(-squared_distances(points, points))
+
+    def add_drivers(
+        self, estimates: list[CostEstimate], raw: FloatArray, log_costs: FloatArray, log_levels: FloatArray | float
+    ) -> None:
+        bases = np.exp(np.full(len(raw), self.log_base) + log_levels).tolist()
+        for estimate, base, drivers in zip(estimates, bases, self._drivers(raw, log_costs), strict=True):
+            estimate["base"], estimate["drivers"] = base, drivers
+
+    def add_similar(
+        self, estimates: list[CostEstimate], raw: FloatArray, log_levels: FloatArray | float, own_places: IntArray
+    ) -> None:
+        found = self._similar(raw, np.broadcast_to(log_levels, len(raw)), own_places)
+        for estimate, similar in zip(estimates, found, strict=True):
+            estimate["similar"] = similar
+
+    def _drivers(self, raw: FloatArray, log_costs: FloatArray) -> list[list[Driver]]:
         """Return each project's factors, strongest first. They multiply the base to exactly its cost."""
         parts = self.predictor.contributions(raw).clip(-50, 50)
         sizes = np.abs(parts) + 1e-300
-        unexplained = log_costs - self.log_base - parts.sum(axis=1)  # the error of numerical integration
+        unexplained = log_costs - self.log_base - parts.sum(axis=1)  # from integrating, and from keeping the order
         parts += unexplained[:, None] * (sizes / sizes.sum(axis=1, keepdims=True))
         explained = []
         for values, logs in zip(raw, parts, strict=True):
@@ -87,7 +78,7 @@ class Explainer:
             explained.append(drivers)
         return explained
 
-    def similar(self, raw: FloatArray, log_levels: FloatArray, own_places: IntArray) -> list[list[SimilarProject]]:
+    def _similar(self, raw: FloatArray, log_levels: FloatArray, own_places: IntArray) -> list[list[SimilarProject]]:
         """Return the nearest past projects, with inputs counted by their effect. A project's own place is skipped."""
         points = self.predictor.points(raw) * self._stretch
         found = []

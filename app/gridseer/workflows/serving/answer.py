@@ -12,9 +12,9 @@ from gridseer.errors import InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
 from gridseer.online_rate.model import RateModel
 from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
-from gridseer.project_cost.answers import CostAssessments, CostPredictions
+from gridseer.project_cost.answers import ComparedOptions, CostAssessments, CostPredictions
 from gridseer.project_cost.model import CostModel
-from gridseer.project_cost.options import CostAssessOptions, CostPredictOptions
+from gridseer.project_cost.options import CostAssessOptions, CostCompareOptions, CostPredictOptions
 from gridseer.registry.cache import Reference
 from gridseer.registry.names import PRODUCTION, Alias, Name, VersionNumber
 from gridseer.training import Options
@@ -40,6 +40,10 @@ class CostPrediction(CostPredictOptions, TableSource, ModelChoice):
 
 class CostReview(CostAssessOptions, TableSource, ModelChoice):
     """Projects with their quoted or actual cost in the model's target column."""
+
+
+class CostComparison(CostCompareOptions, TableSource, ModelChoice):
+    """Options for meeting one need, one a row."""
 
 
 class RatePrediction(RatePredictOptions, TableSource, ModelChoice):
@@ -68,6 +72,10 @@ class CostAssessmentAnswer(Source, CostAssessments):
     """A verdict on each project's cost, in the order of the rows."""
 
 
+class CostComparisonAnswer(Source, ComparedOptions):
+    """Each option's estimate, its difference from the baseline, and its chance of being the cheapest."""
+
+
 class RatePredictionAnswer(Source, RatePredictions):
     """An estimate for each day, in the order of the rows."""
 
@@ -76,7 +84,7 @@ class RateForecastAnswer(Source, Forecast):
     """The days ahead."""
 
 
-def _chosen(services: Services, choice: ModelChoice, kind: type[Kind]) -> tuple[Kind, Source]:
+def chosen_model(services: Services, choice: ModelChoice, kind: type[Kind]) -> tuple[Kind, Source]:
     loaded = services.models.get(choice.reference)
     if not isinstance(loaded.model, kind):
         task = "project-cost" if isinstance(loaded.model, CostModel) else "online-rate"
@@ -94,7 +102,7 @@ def estimate_costs(
     services: Services, request: CostPrediction, caller: Caller = UNKNOWN_CALLER
 ) -> CostPredictionAnswer:
     rows = _rows(services, request, caller)
-    model, source = _chosen(services, request, CostModel)
+    model, source = chosen_model(services, request, CostModel)
     answer = model.predict(rows, request)
     if request.explain:
         answer["findings"] += withhold_similar(answer["predictions"], caller)
@@ -103,18 +111,24 @@ def estimate_costs(
 
 def judge_costs(services: Services, request: CostReview, caller: Caller = UNKNOWN_CALLER) -> CostAssessmentAnswer:
     rows = _rows(services, request, caller)
-    model, source = _chosen(services, request, CostModel)
+    model, source = chosen_model(services, request, CostModel)
     answer = model.assess(rows, request)
     if request.explain:
         answer["findings"] += withhold_similar(answer["assessments"], caller)
     return {**source, **answer}
 
 
+def compare_costs(services: Services, request: CostComparison, caller: Caller) -> CostComparisonAnswer:
+    rows = _rows(services, request, caller)
+    model, source = chosen_model(services, request, CostModel)
+    return {**source, **model.compare(rows, request)}
+
+
 def estimate_rates(
     services: Services, request: RatePrediction, caller: Caller = UNKNOWN_CALLER
 ) -> RatePredictionAnswer:
     rows = _rows(services, request, caller)
-    model, source = _chosen(services, request, RateModel)
+    model, source = chosen_model(services, request, RateModel)
     return {**source, **model.predict(rows, request)}
 
 
@@ -122,7 +136,7 @@ def forecast_rates(services: Services, request: RateForecast, caller: Caller = U
     if request.dataset and request.history:
         raise InvalidInput("Send the days in field 'history' or field 'dataset', not both.")
     history = _rows(services, TableSource(dataset=request.dataset), caller) if request.dataset else request.history
-    model, source = _chosen(services, request, RateModel)
+    model, source = chosen_model(services, request, RateModel)
     return {**source, **model.forecast(history, request)}
 
 

@@ -5,7 +5,7 @@ from typing import Any, cast
 from sqlalchemy import Connection, RowMapping, select
 
 from gridseer import training
-from gridseer.db.schema import versions
+from gridseer.db.schema import aliases, versions
 from gridseer.jobs.paths import artifact_folder
 from gridseer.jobs.records import TrainingResult
 from gridseer.registry.aliases import move_alias, summary_held
@@ -29,7 +29,8 @@ def add_and_promote(
     name, summary = request["model"], new["summary"]
     number = add_version(connection, name, task, job.id, new)
     current = summary_held(connection, name, PRODUCTION)
-    promoted, reason = decide_promotion(request["promote"], summary, current)
+    held = select(aliases.c.version).where(aliases.c.model == name, aliases.c.alias == PRODUCTION)
+    promoted, reason = decide_promotion(request["promote"], summary, current, connection.scalar(held))
     if promoted:
         move_alias(connection, name, PRODUCTION, number, job.submitted_by, job.id)
     return TrainingResult(

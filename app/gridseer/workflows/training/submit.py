@@ -2,7 +2,7 @@
 
 import hashlib
 from io import BytesIO
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -16,12 +16,13 @@ from gridseer.online_rate.options import RateOptions
 from gridseer.project_cost.options import CostOptions
 from gridseer.registry.names import Name
 from gridseer.registry.promotion import Promote
-from gridseer.registry.versions import check_task
+from gridseer.registry.versions import check_task, locate
 from gridseer.storage.parquet import dump_table
 from gridseer.training import Task
 from gridseer.workflows.services import Services
 from gridseer.workflows.sources import TableSource
 from gridseer.workflows.training.fitting import TRAINERS
+from gridseer.workflows.training.inheriting import inherited_options, version_in_use
 
 
 class Training(CellOptions, TableSource):
@@ -60,15 +61,47 @@ def submit_training(services: Services, training: Training, submission: Submissi
     if training.dataset and (given := [name for name in typing_fields if getattr(training, name) not in (None, [])]):
         raise InvalidInput(f"Field '{given[0]}' is for `rows`. For a dataset, send it with the upload.")
     table = training.as_table(services.store, training)
-    TRAINERS[training.task].check(table, training)
     with services.db.engine.connect() as connection:
         check_task(connection, training.model, training.task)
+    settled = settle(services, training, table)
     request = {
         "model": training.model,
         "promote": training.promote,
-        "options": training.model_dump(mode="json", exclude=set(Training.model_fields) - {"keep_totals"}),
+        "options": _options_of(training),
         "dataset": training.dataset,
         "data_sha256": fingerprint(table),
     }
     # The job gets its own copy of the table, so deleting the dataset can't harm it.
-    return services.queue.submit(training.task, request, BytesIO(dump_table(table)), submission)
+    return services.queue.submit(training.task, request, BytesIO(dump_table(table)), submission, settled)
+
+
+def settle(services: Services, training: Training, table: Table) -> dict[str, Any]:
+    """Refuse what is sure to fail, and return what the job takes from an earlier version of the model."""
+    check = TRAINERS[training.task].check
+    earlier = version_in_use(services.db, training.model)
+    if not (isinstance(training, CostTraining) and earlier and earlier["task"] == training.task):
+        check(table, training)
+        return {}
+    inherited = inherited_options(earlier, training, table) if training.inherit else {}
+    try:
+        check(table, training.model_copy(update=inherited))
+    except InvalidInput as error:
+        if not inherited.keys() & set(error.fields):
+            raise
+        raise error.about(f"With the options of version {earlier['version']}") from None
+    keeps_inputs = training.inherit and "features" not in training.model_fields_set
+    located = locate(services.db, training.model, earlier["version"])
+    return {
+        "options": _options_of(training) | inherited,
+        "earlier": {
+            "version": earlier["version"],
+            "path": located["path"],
+            "sha256": located["sha256"],
+            "inputs": earlier["summary"]["inputs"] if keeps_inputs else None,
+            "inherited": sorted(inherited),
+        },
+    }
+
+
+def _options_of(training: Training) -> dict[str, Any]:
+    return training.model_dump(mode="json", exclude=set(Training.model_fields) - {"keep_totals"})
