@@ -14,6 +14,7 @@ import httpx
 import psutil
 from sqlalchemy import select
 
+from gridseer.access.keys import ENVIRONMENT_KEY
 from gridseer.db import schema
 from gridseer.jobs import leftovers
 from gridseer.jobs.records import OPEN
@@ -110,9 +111,9 @@ def keep_fleet(caller, name):
         jobs.append(caller.start_job(f"{path}/deliveries", f"{name} delivery {as_of}", files={"file": file}))
         jobs.append(caller.start_job(f"{path}/runs", f"{name} run {as_of}", json={"as_of": day(as_of)}))
     jobs.append(caller.start_job(f"{path}/compactions", f"{name} compaction"))
-    jobs.append(caller.start_job(f"{path}/meters", f"{name} erasure", "DELETE", params={"meter_id": "C"}))
     for job in jobs:
         caller.result_of(job)
+    caller.result_of(caller.start_job(f"{path}/meters", f"{name} erasure", "DELETE", params={"meter_id": "C"}))
     counts = [len(ok(caller.get(f"{path}/{listed}"))["items"]) for listed in ("deliveries", "runs")]
     return counts, caller.get(f"{path}/readings", params={"start": day(0), "end": day(12)}).raise_for_status().content
 
@@ -201,8 +202,10 @@ class Chaos:
 
     def check_nothing_is_doubled_or_left(self):
         store, jobs = self.cluster.store, schema.jobs
-        recorded = store.db.all(select(jobs.c.id).where(jobs.c.created_at >= self._began))
-        assert sorted(job["id"] for job in recorded) == sorted(self.caller.accepted)
+        sent = select(jobs.c.id).where(jobs.c.created_at >= self._began, jobs.c.submitted_by == ENVIRONMENT_KEY.name)
+        # Each accepted job was seen to succeed, though an erasure may since have deleted its record.
+        assert {job["id"] for job in store.db.all(sent)} <= set(self.caller.accepted)
+        wait_until(lambda: not store.db.first(select(jobs.c.id).where(jobs.c.status.in_(OPEN))), what="upkeep to end")
         with patch.object(leftovers, "now", lambda: schema.now() + timedelta(days=1)):
             leftovers.remove_leftovers(store)  # as a worker does within two hours
         assert [path for path in store.files.under("jobs") if not path.endswith("/result.csv")] == []
