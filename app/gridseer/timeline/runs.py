@@ -47,6 +47,9 @@ class Runs:
         """Add up an array over the members (on its last axis), giving a sum for each run."""
         return np.add.reduceat(amounts, self.firsts, axis=-1)
 
+    def maxima(self, amounts: FloatArray) -> FloatArray:
+        return np.maximum.reduceat(amounts, self.firsts, axis=-1)
+
     def sums(self, amounts: FloatArray) -> FloatArray:
         """Add up an array over the members (on its last axis), giving each member its run's sum."""
         return np.repeat(self.totals(amounts), self.lengths, axis=-1)

@@ -17,7 +17,6 @@ ERRORS_PER_CLUE = 12
 SHORT_WINDOW_STEPS = 7
 LEAST_SIZE_SHARE = 0.05  # of the mean error
 TRIALS_FOR_QUANTILES = 30  # with this many, the quantiles of their sums count for half
-TAIL_SHARE = 0.03  # the highest errors, from which peaks are estimated
 
 
 class Target(IntEnum):
@@ -71,12 +70,11 @@ def expected_errors(
     bounds *= widening * np.repeat(beyond_trials, real.runs.lengths)
     if target == Target.BRIDGE:
         # In mid-gap, a sum pinned at both ends errs half as much as a free one does at its end.
-        sums = 2 * np.maximum.reduceat(np.abs(bounds), real.runs.firsts, axis=1)
+        sums = 2 * real.runs.maxima(np.abs(bounds))
     else:
         sum_scores = trials.runs.totals(errors) / _sum_sizes(tried_sizes, trials.runs)
         sums = np.outer(_sum_bounds(sum_scores, level), _sum_sizes(sizes, real.runs) * beyond_trials)
-    threshold, scale = _upper_tail(errors / tried_sizes)
-    return Errors(bounds, sizes, sums, value + threshold * sizes, scale * sizes)
+    return Errors(bounds, sizes, sums, *_peaks(real.runs, value, sizes, trials, tried, tried_sizes))
 
 
 def untried_errors(runs: Runs, value: FloatArray, known: FloatArray, target: Target, level: float) -> Errors:
@@ -106,14 +104,18 @@ def _sum_bounds(scores: FloatArray, level: float) -> FloatArray:
     return bounds
 
 
-def _upper_tail(scores: FloatArray) -> tuple[float, float]:
-    """Fit exp((threshold − x) ÷ scale) to how often a new spell of scores above x begins at a step."""
-    start = _quantiles(scores, np.array([1 - TAIL_SHARE]))[0]
-    spells = Runs.of(scores > start)
-    if not spells.starts.size:
-        return 0.0, 0.0
-    scale = float(np.maximum.reduceat(scores, spells.starts).mean() - start)
-    return start + scale * np.log(len(spells.starts) / len(scores)), scale
+def _peaks(
+    runs: Runs, value: FloatArray, sizes: FloatArray, trials: Sample, tried: FloatArray, tried_sizes: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Fit a Gumbel law to how many error sizes the fills had to rise to touch each trial's true peak."""
+    true_peaks = np.repeat(trials.runs.maxima(trials.truth), trials.runs.lengths)
+    rises = -trials.runs.maxima((tried - true_peaks) / tried_sizes)
+    spread = rises.std(ddof=1) * np.sqrt(6) / np.pi
+    centre, scales = np.median(rises) + spread * np.log(np.log(2)), spread * (1 + 2 / len(rises)) * sizes + 1e-100
+    levels = value + centre * sizes
+    # The law is that of a whole gap's peak, so its steps share one chance of exceeding their highest level.
+    chances = np.exp((levels - np.repeat(runs.maxima(levels), runs.lengths)) / scales)
+    return levels - scales * np.log(runs.sums(chances)), scales
 
 
 def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:

@@ -12,7 +12,7 @@ from gridseer.gaps.methods.bounds import Errors, Target, error_clues, expected_e
 from gridseer.gaps.methods.fillers import Filler, convex_weights, make_filler
 from gridseer.gaps.methods.lowess import TunedLowess
 from gridseer.gaps.methods.meter import Meter
-from gridseer.gaps.methods.profiles import idle_steps, profiles, spread
+from gridseer.gaps.methods.profiles import at_recent_level, idle_steps, profiles, spread
 from gridseer.gaps.methods.trials import Sample, length_class, most_alike, run_trials
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.result import METHOD_NAMES, Blend, CodeArray, Method, PointSearch
@@ -21,6 +21,9 @@ from gridseer.timeline.runs import Runs
 MAX_EXPLAINED_POINTS = 1000
 MAX_REFERENCE_SETS = 3
 BIAS_PENALTY = 30  # a lean to one side adds up on a bill, while scatter cancels
+OPEN_END_WIDENING = 1.2  # of a sum's bounds: trials have readings on both sides, and so never meet a drift
+# A gap of days at the series' end moves this far towards the median level of the days before it.
+RECENT_LEVEL_WEIGHT, SHORTEST_OUTAGE_DAYS = 0.4, 2
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,8 @@ def _estimate_into(result: Estimates, places: IntArray, meter: Meter, gaps: Gaps
         alike = most_alike(trials, group, shortest=1 + (target == Target.BRIDGE)) if trials else None
         totals = np.repeat(gaps.totals[chosen], part.runs.lengths) / unit
         weights, value, errors = _blend(part, totals, alike, sample, Target(target), options.level)
+        if open_ended[chosen].any():
+            errors.sums[:, open_ended[chosen]] *= OPEN_END_WIDENING
         at = places[part.runs.members]
         result.values[at] = value * unit
         is_idle = idle[part.runs.members]
@@ -106,6 +111,14 @@ def _estimate_into(result: Estimates, places: IntArray, meter: Meter, gaps: Gaps
         if len(weights) > 1:
             span = part.runs.lengths
             result.blends.append(Blend(shortest_gap=int(span.min()), longest_gap=int(span.max()), weights=shares))
+    last, per_day = slice(gaps.runs.starts[-1], gaps.runs.ends[-1]), meter.days.per_day
+    is_outage = last.stop >= len(load) - 1 and last.stop - last.start >= SHORTEST_OUTAGE_DAYS * per_day
+    if options.method == "auto" and is_outage and open_ended[-1] and np.nanmin(load) >= 0:
+        at, recent = places[last], at_recent_level(load, meter.days)[last] @ meter.durations[last] * unit
+        if (energy := result.values[at].sum()) > 0 and np.isfinite(recent):
+            change = result.values[at] * RECENT_LEVEL_WEIGHT * (recent / energy - 1)
+            result.values[at] += change
+            result.uncertainty["peak"][at] += change
 
 
 def _uncertainty(errors: Errors, runs: Runs, is_idle: BoolArray, unit: float) -> UncertaintyArray:

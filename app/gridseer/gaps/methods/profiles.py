@@ -15,6 +15,7 @@ from gridseer.timeline.units import DAY_SECONDS
 REACH_DAYS = 60
 BLOCK_DAYS = 128  # weights are built a block at a time, so that memory grows with the days and not their square
 LIKE_DAYS = 3
+RECENT_DAYS = 14
 OTHER_KIND = 1e-4
 IDLE_WINDOW_DAYS, IDLE_EVIDENCE = 29, 4
 
@@ -26,14 +27,14 @@ class Neighbours(NamedTuple):
     half_width_days: float
 
 
-USUAL = Neighbours("type", 30)
+USUAL, SAME_WEEKDAY = Neighbours("type", 30), Neighbours("like", 30)
 NEIGHBOURS = (
     USUAL,
     Neighbours("any", 1.5),
     Neighbours("any", 20),
     Neighbours("type", 2),
     Neighbours("type", 7),
-    Neighbours("like", 30),
+    SAME_WEEKDAY,
 )
 
 
@@ -53,8 +54,18 @@ def profile_basis(load: FloatArray, days: Days) -> FloatArray:
     sharp, level = profiles(load, days, NEIGHBOURS), np.full(len(load), np.nanmean(load))
     if days.per_day == 1:
         return np.vstack([sharp, level])
-    at_recent_level = sharp[0] + uniform_filter1d(sharp[1] - sharp[0], days.per_day)
-    return np.vstack([sharp, smooth(sharp, days), at_recent_level, level])
+    at_nearby_level = sharp[0] + uniform_filter1d(sharp[1] - sharp[0], days.per_day)
+    return np.vstack([sharp, smooth(sharp, days), at_nearby_level, level])
+
+
+def at_recent_level(load: FloatArray, days: Days) -> FloatArray:
+    """Return the same weekday's profile, scaled to the median of the last days read. NaN if too few were."""
+    profile = profiles(load, days, (SAME_WEEKDAY,))[0]
+    (read, counts), usual = days.fold(load), days.fold(np.where(np.isnan(load), np.nan, profile))[0].sum(axis=1)
+    rows = np.flatnonzero((counts.sum(axis=1) > days.per_day / 2) & (usual > 0))[-RECENT_DAYS:]
+    level = np.median(read[rows].sum(axis=1) / usual[rows]) if len(rows) == RECENT_DAYS else np.nan
+    scaled: FloatArray = profile * level
+    return scaled
 
 
 def smooth(series: FloatArray, days: Days) -> FloatArray:
