@@ -7,6 +7,7 @@ from nemreader import NEMFile
 from gridseer.cli import fill
 from gridseer.workflows.filling import parts as filling_parts
 from tests.console.steps import EXAMPLES
+from tests.gaps.meters import FLEET_FACTS, NIGHT_TARIFF, fleet_export
 
 READINGS = EXAMPLES / "readings.csv"
 FILL = ["fill", READINGS, "--kind", "interval"]
@@ -78,3 +79,22 @@ def test_nem12_is_the_same_whole_or_in_parts(run, monkeypatch):
     whole, parts = (NEMFile(name, strict=True).get_data_frame() for name in ("whole.csv", "parts.csv"))
     pd.testing.assert_frame_equal(whole, parts)
     assert sorted(whole.query("quality == 'A'")["value"]) == sorted(pd.read_csv(READINGS)["value"].dropna())
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_held_bill_fails_the_check_until_a_facts_file_settles_it(run, monkeypatch, in_parts):
+    if in_parts:
+        monkeypatch.setattr(fill, "FLEET_BYTES", 0)
+        monkeypatch.setattr(filling_parts, "PART_STEPS", 1)
+    for name, content in (("in.csv", fleet_export()), ("facts.csv", FLEET_FACTS), ("tariff.json", NIGHT_TARIFF)):
+        Path(name).write_text(content)
+    command = ["fill", "in.csv", "--kind", "interval", "-o", "out.csv", "--totals", "totals.csv", "--check"]
+    held = run(*command)
+    assert (held.code, "held for ends_early" in held.stderr) == (4, True)
+    assert pd.read_csv("totals.csv")["holds"].fillna("").tolist() == ["scale_change", "ends_early", ""]
+    assert run(*command, "--facts", "facts.csv", "--tariff", "tariff.json").code == 0
+    totals = pd.read_csv("totals.csv", index_col="meter_id")
+    assert totals["value"].to_dict() == pytest.approx(
+        pd.read_csv("out.csv").groupby("meter_id")["value"].sum().to_dict()
+    )
+    assert totals["value"].tolist() == pytest.approx((totals["band_night_value"] + totals["band_other_value"]).tolist())

@@ -89,3 +89,14 @@ def estimated(filled):
 
 def rmse(filled, truth):
     return np.sqrt(np.mean((filled.values - truth)[estimated(filled)] ** 2))
+
+
+def fleet_export():
+    """Three offices as a CSV. B's last week is in Wh, and C stops four days early."""
+    loads = {"A": changed(office(), 5, 9999), "B": scaled(office(), slice(21 * DAY, None), 1000), "C": office()[:-192]}
+    rows = [f"{name},{moment(step)},{value:.3f}" for name, load in loads.items() for step, value in enumerate(load)]
+    return "\n".join(["meter_id,timestamp,kwh", *rows])
+
+
+FLEET_FACTS = "meter_id,fact,start,value\nB,multiplier,2026-01-26,0.001\nC,power_cut,2026-01-29,\nD,max_power,,5\n"
+NIGHT_TARIFF = '{"bands": [{"name": "night", "start": "00:00", "end": "07:00"}]}'

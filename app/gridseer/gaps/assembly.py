@@ -13,7 +13,6 @@ from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status, 
 from gridseer.gaps.screen.codes import ABSURD
 from gridseer.gaps.totals import total_of
 from gridseer.readings import Quality
-from gridseer.timeline.axis import Axis
 from gridseer.timeline.clock_changes import could_be_skipped
 from gridseer.timeline.runs import Runs
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
@@ -30,6 +29,8 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
     axis, is_filled = grid.axis, ~np.isnan(repair.fills)
     shown = axis.within(options.period, closed=options.kind == "register")
     status = np.where(grid.quality == Quality.ESTIMATED, Status.SOURCE_ESTIMATED, Status.MEASURED).astype(np.uint8)
+    if grid.spread is not None:
+        status[grid.spread] = Status.SOURCE_ESTIMATED
     status[~EVENTS[repair.flags]] = Status.SUSPECT
     status[np.isnan(grid.values)] = Status.MISSING
     status[is_filled] = Status.ESTIMATED
@@ -38,7 +39,7 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
     findings += flag_findings(repair.flags, grid.values, axis, shown, repair.screening)
     findings += flag_findings(cautions, grid.values, axis, shown)
     values = np.where(is_filled, repair.fills, repair.values)
-    ledger = _ledger(axis, repair, values, status, options, shown)
+    ledger = _ledger(grid, repair, values, status, options, shown)
     instants = axis.instants[shown]
     offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
     consumption = None if repair.consumption is None else repair.consumption[shown].copy()
@@ -69,19 +70,22 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
 
 
 def _ledger(
-    axis: Axis,
+    grid: MeterGrid,
     repair: Repair,
     values: FloatArray,
     status: CodeArray,
     options: FillOptions,
     shown: slice,
 ) -> Ledger:
+    axis = grid.axis
     starts, hours = axis.instants, np.diff(axis.edges) / HOUR_SECONDS
-    is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
     if repair.consumption is None:
+        is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
         energy = values.clip(-ABSURD, ABSURD) * hours if options.kind == "power" else values
     else:
         starts, hours = np.r_[starts[0] - axis.step.seconds, starts[:-1]], np.roll(hours, 1)
+        # A dial worked out between two close readings is as good as read.
+        is_estimate = (status == Status.ESTIMATED) | (grid.quality == Quality.ESTIMATED)
         energy, is_estimate = repair.consumption.copy(), is_estimate | np.r_[False, is_estimate[:-1]]
         is_estimate |= repair.uncertainty["gap_share"] > 0
     is_empty = np.isnan(energy)

@@ -4,7 +4,7 @@ A series that can't be filled comes back empty with a finding. A batch is refuse
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gridseer.findings import Finding
 from gridseer.gaps.facts import NO_FACTS, MeterFacts
 from gridseer.gaps.fill import days_of, fill_grid, reference_load
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps, no_readings
+from gridseer.gaps.ledger import NO_STEPS
 from gridseer.gaps.methods.references import MOST_POOLED_METERS, ReferenceLoad, deviation_of, pooled
 from gridseer.gaps.options import ALL_OTHERS, FillOptions, MeterOptions
 from gridseer.gaps.result import FilledSeries
@@ -67,11 +68,15 @@ def silent_meters(present: set[str], options: FillOptions) -> list[Ungridded]:
 
 
 def fill_batch(batch: Batch, options: FillOptions, explain: bool = False) -> list[FilledSeries]:
-    """Fill a whole batch, and then answer for the expected meters that are not in it."""
+    """Fill a whole batch, and then answer for the expected meters that are not in it.
+
+    The series keep their totals but not their ledgers, which would double the batch's memory.
+    """
     refuse_if_all_failed(batch)
     silent = silent_meters({meter.meter_id for meter in batch}, options)
     ends = [last_read(meter.grid, options.kind) for meter in batch if isinstance(meter, BatchMeter)]
-    return list(fill_each([*batch, *silent], options, batch_end=end_of_batch(ends), explain=explain))
+    filled = fill_each([*batch, *silent], options, batch_end=end_of_batch(ends), explain=explain)
+    return [replace(series, ledger=NO_STEPS) for series in filled]
 
 
 def fill_each(

@@ -16,7 +16,7 @@ from gridseer.gaps.options import FillOptions, MeterOptions
 from gridseer.gaps.repair.base import Repair
 from gridseer.gaps.repair.intervals import fill_intervals
 from gridseer.gaps.repair.registers import fill_register
-from gridseer.gaps.result import FilledSeries, Flag, hold_bit
+from gridseer.gaps.result import FINDING_NAMES, FilledSeries, Flag, hold_bit
 from gridseer.gaps.screen.declared import Declared
 from gridseer.gaps.screen.dials import screen_register
 from gridseer.gaps.screen.kinds import check_kind
@@ -28,6 +28,8 @@ from gridseer.timeline.units import DAY_SECONDS
 
 # How long before the rest of its batch a meter may fall silent: where its answer ends there, and where it is filled.
 LONGEST_SILENT_END_SECONDS, LONGEST_FILLED_END_SECONDS = DAY_SECONDS, 2 * DAY_SECONDS
+# Findings of the grid which say that energy was left out or made up.
+ENERGY_IN_DOUBT = (Flag.STAMPS_OFF_GRID, Flag.TOTALS_DISAGREE, Flag.STEPS_COMPLETED)
 
 
 def fill_readings(
@@ -89,8 +91,9 @@ def _series_holds(
 ) -> tuple[HoldArray, list[Finding]]:
     """Return the holds that come from the file or the batch, and their findings."""
     holds, findings, axis = np.zeros(len(grid.values), np.uint64), [], grid.axis
-    if options.kind == "interval" and any(found["code"] == "stamps_off_grid" for found in grid.findings):
-        holds |= hold_bit(Flag.STAMPS_OFF_GRID)  # their energy was left out
+    for flag in ENERGY_IN_DOUBT:
+        if options.kind == "interval" and any(found["code"] == FINDING_NAMES[flag] for found in grid.findings):
+            holds |= hold_bit(flag)
     if grid.multiplier not in (None, 1) and options.multiplier_applied is None and not facts.multipliers:
         holds |= hold_bit(Flag.MULTIPLIER_UNCONFIRMED)
         message = (

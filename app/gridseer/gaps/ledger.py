@@ -68,6 +68,9 @@ class Ledger:
         return replace(self, **{name: column[rows] for name, column in vars(self).items()})
 
 
+NO_STEPS = Ledger.measured(np.empty(0, "datetime64[s]"), np.empty(0), np.empty(0))
+
+
 class Demand(TypedDict):
     """The highest mean power of any step: kW for kWh.
 

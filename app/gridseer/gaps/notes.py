@@ -43,8 +43,6 @@ MESSAGES = {
     Flag.VACANCY: "A gap of {steps} lies in a vacancy, and was filled at the level of the empty premises.",
     Flag.REPEATED_HOUR_MISSING: "The clock went back, but the repeated hour was sent only once. Its second pass "
     "({steps}) stays empty, since the first may hold the energy of both. Send both passes, or UTC offsets.",
-    Flag.STEP_CHANGE: "The meter kept a longer step for a while, and those readings already hold the energy of "
-    "the {steps} between them, which stay empty. Send each stretch as its own series.",
     Flag.GAP_TOO_LONG: "A gap of {steps} is longer than `max_gap` and stays empty. Raise `max_gap` to fill it.",
     Flag.TOO_FEW_READINGS: "A gap of {steps} stays empty, as there are too few trusted readings to estimate it from. "
     "Send more history.",
@@ -124,9 +122,6 @@ def _factor(steps: IntArray, screening: Screening | None) -> str:
 
 def _episodes(marked: IntArray, flag: Flag, known: IntArray) -> Runs:
     """Split flagged steps into the runs that get one finding each. The runs index `marked`."""
-    if flag == Flag.STEP_CHANGE:
-        return Runs.of(np.ones(len(marked), bool))
-    # A gap doesn't interrupt a run of equal readings.
     places = np.searchsorted(known, marked) if _ACROSS_GAPS[flag] else marked
     firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
     return Runs(firsts, np.diff(firsts, append=len(marked)))

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray, TimeArray
 from gridseer.findings import Finding
-from gridseer.gaps.ledger import Ledger, Total
+from gridseer.gaps.ledger import NO_STEPS, Ledger, Total
 
 # Raised whenever the same readings and options would give other numbers, so that a bill can be reproduced.
 ENGINE_VERSION = "2"
@@ -53,7 +53,7 @@ class Flag(IntEnum):
     SOURCE_SUSPECT = 5
     CONFLICTING_DUPLICATES = 6
     REPEATED_HOUR_MISSING = 7
-    STEP_CHANGE = 8
+    TOTALS_DISAGREE = 8
     GAP_TOO_LONG = 9
     TOO_FEW_READINGS = 10
     PROVISIONAL = 11
@@ -86,6 +86,7 @@ class Flag(IntEnum):
     NO_READINGS = 38
     STEP_SPANS_BANDS = 39
     STAMPS_OFF_GRID = 40
+    STEPS_COMPLETED = 41
 
 
 # Index these with a FilledSeries' `status`, `method` and `finding` to get the words.
@@ -213,7 +214,7 @@ class FilledSeries:
             provisional=np.empty(0, bool),
             consumption=None,
             findings=findings,
-            ledger=Ledger.measured(np.empty(0, "datetime64[s]"), no_values, no_values),
+            ledger=NO_STEPS,
             total=Total(
                 value=0.0, lower=0.0, upper=0.0, estimated_share=0.0, billable=False, holds=reason, demand=None
             ),

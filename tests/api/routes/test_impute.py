@@ -4,7 +4,7 @@ from pydantic import TypeAdapter
 
 from gridseer.api.bodies.impute_answer import EvaluateAnswer, FillAnswer
 from gridseer.gaps.result import nullable
-from tests.gaps.meters import DAY, MONDAY, dial, household, office, solar, without
+from tests.gaps.meters import DAY, MONDAY, dial, household, office, scaled, solar, without
 
 
 def series(values, meter_id="m", **fields):
@@ -143,3 +143,11 @@ def test_evaluate_compares_the_methods_and_reports_a_meter_it_cannot_judge(clien
     judged, tiny = TypeAdapter(EvaluateAnswer).validate_json(answer.content, strict=True)["series"]
     assert len(judged["scores"]) == 5
     assert codes(tiny) == ["too_few_readings"]
+
+
+def test_a_week_in_wh_is_held_until_the_facts_give_its_multiplier(client):
+    sent = scaled(office(), slice(21 * DAY, None), 1000)
+    facts = {"multipliers": [{"start": "2026-01-26", "value": 0.001}]}
+    held, settled = impute(client, series(sent), series(sent, "told", facts=facts))
+    assert (held["total"]["holds"], held["fills"][0]["original"]) == (["scale_change"], sent[21 * DAY :].tolist())
+    assert (settled["total"]["billable"], settled["total"]["value"]) == (True, pytest.approx(office().sum()))

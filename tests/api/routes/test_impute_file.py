@@ -6,6 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 from gridseer.tables.write import MEDIA_TYPES
+from tests.gaps.meters import DAY, FLEET_FACTS, NIGHT_TARIFF, fleet_export, office
 from tests.tables.files import lines
 from tests.tables.meters.exports import VALUES, rows
 
@@ -50,7 +51,12 @@ def test_fields_left_empty_count_as_absent(client):
 
 @pytest.mark.parametrize(
     ("fields", "named"),
-    [({"kind": "power"}, "kind"), ({"timezon": "UTC"}, "timezon"), ({"meter_column": "x"}, "meter_column")],
+    [
+        ({"kind": "power"}, "kind"),
+        ({"timezon": "UTC"}, "timezon"),
+        ({"meter_column": "x"}, "meter_column"),
+        ({"tariff": "peak"}, "tariff"),
+    ],
 )
 def test_a_mistake_is_refused_by_name(client, fields, named):
     answer = post(client, **fields)
@@ -62,3 +68,24 @@ def test_many_findings_do_not_overflow_the_header(client):
     answer = post(client, meters=[f"silent {number}" for number in range(200)]).raise_for_status()
     assert len(answer.headers["Gridseer-Findings"]) < 3500
     assert json.loads(answer.headers["Gridseer-Findings"])[-1]["code"] == "more_findings"
+
+
+def test_a_replaced_value_keeps_its_original_in_the_last_column(client):
+    table = list(csv.reader(io.StringIO(post(client, content=fleet_export()).text)))
+    assert (table[0][-1], table[5][-1], table[6][-2:]) == ("original", "", ["error_code", "9999"])
+
+
+def test_the_summary_lists_the_worst_meters_first_until_facts_settle_them(client):
+    held = post(client, "/v1/impute/file/summary", fleet_export()).json()
+    assert [(row["meter_id"], row["holds"]) for row in held["meters"]] == [
+        ("B", ["scale_change"]),
+        ("C", ["ends_early"]),
+        ("A", []),
+    ]
+    files = {"file": ("export.csv", fleet_export()), "facts": ("facts.csv", FLEET_FACTS)}
+    settled = client.post(
+        "/v1/impute/file/summary", files=files, data={"kind": "interval", "tariff": NIGHT_TARIFF}
+    ).json()
+    assert (held["held"], settled["held"], settled["finding_counts"]["facts_unused"]) == (2, 0, 1)
+    [night] = [row["bands"][0] for row in settled["meters"] if row["meter_id"] == "B"]
+    assert night["value"] == pytest.approx(office().reshape(-1, DAY)[:, :14].sum())

@@ -45,7 +45,7 @@ class Repair:
 def to_replace(flags: CodeArray, options: FillOptions) -> BoolArray:
     if options.replace_suspect is None:
         return CANNOT_BE_TRUE[flags]
-    replaced: BoolArray = (flags != Flag.NONE) & (flags != Flag.REPEATED_HOUR_MISSING) & (flags != Flag.STEP_CHANGE)
+    replaced: BoolArray = (flags != Flag.NONE) & (flags != Flag.REPEATED_HOUR_MISSING)
     return replaced & options.replace_suspect
 
 

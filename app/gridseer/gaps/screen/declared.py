@@ -23,6 +23,7 @@ class Declared:
     power_cut: BoolArray  # touched by one
     vacant: BoolArray
     accepted: BoolArray
+    spread: BoolArray  # shares of a longer reading, whose evenness is ours and no fault
 
     @classmethod
     def of(cls, grid: MeterGrid, facts: MeterFacts, options: MeterOptions) -> Self:
@@ -38,6 +39,7 @@ class Declared:
             power_cut=_steps_in(facts.power_cuts, axis, wholly=False) | reported,
             vacant=_steps_in(facts.vacancies, axis, wholly=False),
             accepted=_steps_in(facts.accepted, axis, wholly=False),
+            spread=np.zeros(len(axis), bool) if grid.spread is None or options.kind == "register" else grid.spread,
         )
 
     @property

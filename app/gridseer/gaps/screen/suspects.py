@@ -77,7 +77,7 @@ def screen_load(
         stray[known] = stray_negatives(load[known])
         mark(stray, Flag.NEGATIVE_VALUE)
 
-        runs = repeats(np.where(quiet, np.nan, load), days)
+        runs = repeats(np.where(quiet | (declared.spread & (load != 0)), np.nan, load), days)
         if kind == "register":  # a steady rise is no stuck reading
             runs[runs != Flag.ZERO_RUN] = Flag.NONE
         mark(runs != Flag.NONE, runs)
@@ -91,7 +91,7 @@ def screen_load(
             silent = _silent(load, flags, is_gap) & ~quiet & ~declared.accepted
             spans, is_close = catch_ups(load, silent, is_spike, days)
             mark(spans.mask(len(load)), Flag.POSSIBLE_CATCH_UP)
-        is_doubted = (flags == Flag.NONE) & ~quiet
+        is_doubted = (flags == Flag.NONE) & ~quiet & ~declared.spread
         mark(is_doubted & is_spike, Flag.SPIKE)
         mark(is_doubted & (levels.flags != Flag.NONE), levels.flags)
     mark((np.abs(measured) > declared.most) & ~CANNOT_BE_TRUE[flags] & ~declared.accepted, Flag.OVER_MAXIMUM)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO
 
-import numpy as np
 import pandas as pd
 
 from gridseer.columns.cells import shown
@@ -13,14 +12,13 @@ from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.gaps.batch import Batch, fill_batch, place
 from gridseer.gaps.facts import FactsByMeter
+from gridseer.gaps.grid import likely_steps
 from gridseer.gaps.options import ALL_OTHERS
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.formats.nem12_writer import Nem12Series, write_nem12
 from gridseer.tables.meters.read import read_meters
 from gridseer.tables.write import FileFormat, write_csv, write_table
-from gridseer.timeline.axis import MAX_STEPS
-from gridseer.timeline.steps import infer_step_seconds
 from gridseer.workflows.filling.options import FileFillOptions
 from gridseer.workflows.filling.summary import FillSummary, add_summaries, findings_summary, summary_of, totals_table
 from gridseer.workflows.filling.table import result_table, result_tables
@@ -56,7 +54,7 @@ class FilledFile:
 def fill_file(source: IO[bytes], options: FileFillOptions) -> FilledFile:
     """Read a meter export of any layout and fill each of its series."""
     file = read_meters(source, options, options.kind, options.timezone)
-    check_effort(sum(steps_in(one, options) for one in file.readings), MAX_FILE_STEPS, "steps")
+    check_effort(sum(likely_steps(one, options, options.period) for one in file.readings), MAX_FILE_STEPS, "steps")
     check_effort(len(file.readings), MAX_FILE_SERIES, "series")
     check_references({one.meter_id for one in file.readings}, options)
     series = fill_batch(placed(file.readings, options), options)
@@ -103,15 +101,6 @@ def check_references(present: set[str], options: FileFillOptions) -> None:
                 "unknown_meter",
                 fields=["reference_meters"],
             )
-
-
-def steps_in(readings: Readings, options: FileFillOptions) -> int:
-    """About how long a series' grid will be; a grid past the limit for one meter is never made."""
-    seconds = readings.timestamps.astype(np.int64)
-    ends = [options.period.start, options.period.end] if options.period else []
-    span = np.ptp(np.r_[seconds, np.array([end.replace(tzinfo=None) for end in ends], "M8[s]").astype(np.int64)])
-    steps = int(span // step) if (step := infer_step_seconds(seconds)) else 0
-    return max(len(seconds), steps if steps <= MAX_STEPS else 0)
 
 
 def check_effort(count: int, limit: int, what: str) -> None:

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from gridseer.findings import Finding
 from gridseer.gaps.batch import BatchMeter, end_of_batch, fill_each, last_read, place, silent_meters
+from gridseer.gaps.grid import likely_steps
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
 from gridseer.tables.meters.formats.nem12_writer import Nem12Series, nem12_file, write_streams
@@ -23,7 +24,6 @@ from gridseer.workflows.filling.files import (
     check_effort,
     check_references,
     placed,
-    steps_in,
     unused_facts,
     write_result,
 )
@@ -150,7 +150,7 @@ def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> 
     steps = 0
     for channels in meters:
         readings += channels
-        steps += sum(max(steps_in(one, options), _STEPS_PER_SERIES) for one in channels)
+        steps += sum(max(likely_steps(one, options, options.period), _STEPS_PER_SERIES) for one in channels)
         if steps >= PART_STEPS:
             yield readings, steps
             readings, steps = [], 0
