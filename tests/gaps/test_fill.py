@@ -120,7 +120,7 @@ def test_short_history_is_reported():
     ],
 )
 def test_a_gap_past_max_gap_stays_empty_with_a_reason(freq, steps, options, is_filled):
-    filled = fill(readings(without(household(60), slice(500, 500 + steps)), freq=freq), method="linear", **options)
+    filled = fill(readings(without(2 + household(60), slice(500, 500 + steps)), freq=freq), method="linear", **options)
     assert estimated(filled).sum() == steps * is_filled
     assert codes(filled) == ([] if is_filled else ["gap_too_long"])
 

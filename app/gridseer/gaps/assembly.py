@@ -40,6 +40,13 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
     findings += flag_findings(cautions, grid.values, axis, shown)
     values = np.where(is_filled, repair.fills, repair.values)
     ledger = _ledger(grid, repair, values, status, options, shown)
+    total = total_of(ledger, options)
+    if "step_spans_bands" in total["holds"]:
+        message = (
+            f"Steps of {axis.step.iso} reach across the tariff's bands, so their energy was shared by time, and the "
+            "bill is held. Send shorter steps, or bands that start and end with them."
+        )
+        findings.append(Finding(code="step_spans_bands", message=message, fields=["tariff"]))
     instants = axis.instants[shown]
     offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
     consumption = None if repair.consumption is None else repair.consumption[shown].copy()
@@ -63,7 +70,7 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
         consumption=consumption,
         findings=[*grid.findings, *repair.findings, *findings],
         ledger=ledger,
-        total=total_of(ledger, options),
+        total=total,
         blends=repair.blends,
         searches=[{**search, "index": search["index"] - shown.start} for search in repair.searches],
     )

@@ -108,6 +108,7 @@ def _demand(ledger: Ledger, level: float) -> Demand | None:
 
 def _highest_of(peaks: FloatArray, scales: FloatArray, chances: FloatArray) -> FloatArray:
     """Return the powers that no step exceeds with these chances, by Newton's method on the expected count."""
+    scales = np.maximum(scales, 1e-12 * max(np.abs(peaks).max(), scales.max(), 1e-100))
     log_counts = np.log(-np.log(chances))
     powers: FloatArray = (peaks - np.outer(log_counts, scales)).max(axis=1)
     for _ in range(NEWTON_ROUNDS):

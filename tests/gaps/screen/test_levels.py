@@ -59,6 +59,26 @@ def test_daily_readings_are_replaced_for_a_change_of_unit_and_else_only_held():
     assert (holds(opened), estimated(opened).sum()) == (["level_shift"], 0)
 
 
+@pytest.mark.parametrize("factor", [20, 1000, 0.001])
+def test_a_solar_meters_change_of_scale_is_found_too(factor):
+    assert holds(fill(scaled(solar(), slice(-6 * DAY, None), factor))) == ["scale_change"]
+
+
+def test_spring_on_an_export_meter_is_no_change_of_scale():
+    season = np.repeat(np.interp(np.arange(120), [40, 75], [0.03, 1]), DAY)
+    assert not estimated(fill(np.maximum(solar(120) * season - 0.01, 0).round(3))).any()
+
+
+def test_with_only_days_to_compare_a_tenfold_rise_is_held_and_not_replaced():
+    filled = fill(scaled(office(4), slice(2 * DAY, None), 10))
+    assert (holds(filled), estimated(filled).sum()) == (["level_shift"], 0)
+
+
+def test_an_evening_in_an_empty_house_is_no_change_of_unit():
+    sent = changed(0.002 + 0.001 * (np.arange(28 * DAY) % 3), slice(700, 706), [1.9, 2.3, 2.0, 1.4, 2.8, 1.2])
+    assert_array_equal(fill(sent).values, sent)
+
+
 def test_a_net_meters_reversal_shows_at_night():
     assert holds(fill(scaled(office() - 12 * solar(), slice(-5 * DAY, None), -1))) == ["sign_change"]
 

@@ -91,10 +91,11 @@ def fill_intervals(
 
 
 def _learned(screening: Screening, declared: Declared) -> FloatArray:
-    """A meter that was vacant throughout has only those readings to learn from."""
-    if declared.vacant.any() and np.isnan(screening.load).all():
-        return np.where((screening.flags == Flag.NONE) & ~declared.power_cut, screening.measured, np.nan)
-    return screening.load
+    """A meter that was vacant or in doubt throughout has only those readings to learn from."""
+    if not np.isnan(screening.load).all():
+        return screening.load
+    could_be_real = (screening.flags == Flag.NONE) | SETS_LEVEL[screening.flags]
+    return np.where(could_be_real & ~declared.power_cut, screening.measured, np.nan)
 
 
 def _estimate(meter: Meter, needed: BoolArray, options: FillOptions) -> Estimates:

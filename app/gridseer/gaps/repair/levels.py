@@ -36,7 +36,8 @@ def set_levels(
     """
     flags = np.zeros(len(free), np.uint8)
     if not options.replace_suspect:
-        for run, beside in _long_doubts(screening, free & ~declared.quiet, meter.days.step_seconds):
+        gaps = free & ~declared.quiet & (screening.flags == Flag.NONE)
+        for run, beside in _long_doubts(screening, gaps, meter.days.step_seconds):
             usual = estimates.values.copy()
             _estimate_from(estimates, replace(meter, load=np.where(run, measured, np.nan)), beside, options)
             _allow_for(estimates, usual, beside)

@@ -52,6 +52,7 @@ def fill_register(
     fills[exchanged] = bounds[:, exchanged] = without_float_noise(path - dial.offsets, dial.magnitude)[exchanged]
     methods[exchanged] = Method.LINEAR
 
+    levels *= np.roll(wanted & (dial.flags == Flag.NONE), -1)
     holds = np.where(levels == Flag.DOUBTFUL_LEVEL, hold_bit(Flag.DOUBTFUL_LEVEL), np.uint64(0))
     doubted = screening.catch_ups if options.replace_suspect is False else screening.loose_catch_ups
     holds[doubted.members] |= hold_bit(Flag.POSSIBLE_CATCH_UP)
@@ -63,7 +64,7 @@ def fill_register(
         fills=fills,
         bounds=enclose(fills, bounds, None),
         methods=methods,
-        flags=np.where(dial.flags == Flag.NONE, np.maximum(refused, np.roll(levels, 1) * wanted), dial.flags),
+        flags=np.where(dial.flags == Flag.NONE, np.maximum(refused, np.roll(levels, 1)), dial.flags),
         trusted=trusted,
         provisional=after_last(trusted) & (wanted | (dial.flags != Flag.NONE)),
         screening=screening,

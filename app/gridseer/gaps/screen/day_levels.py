@@ -19,6 +19,7 @@ FEWEST_READINGS = 4  # in a day, where it has that many steps
 USUAL_DAYS, FEWEST_USUAL_DAYS = 28, 7
 FEWEST_WEEKEND_EDGES = 4
 RETURNED_SHARE = 0.2  # a day with less than this share of a stretch's shift is back to usual
+JUDGED_DAYS = 7
 MOST_EXAMINED = 300  # bounds the work on a meter that never settles
 
 
@@ -27,6 +28,7 @@ class DayLevels:
     rows: IntArray  # of Days, for those with enough readings
     levels: FloatArray  # a row of bases and one of tops, with days off raised to the level of working days
     table: FloatArray  # every row of Days by time of day; NaN for zeros and gaps
+    counts: IntArray  # for every row of Days, a row of its zeros and one of its other readings
 
     @classmethod
     def of(cls, load: FloatArray, days: Days) -> Self:
@@ -41,10 +43,16 @@ class DayLevels:
         if len(edges) >= FEWEST_WEEKEND_EDGES:
             steps = (levels[:, edges] - levels[:, edges + 1]) * np.where(working[edges], 1, -1)
             levels = levels + np.outer(median(steps), ~working)
-        return cls(rows, levels, table)
+        zeros = np.bincount(days.cell[load == 0] // days.per_day, minlength=len(table))
+        return cls(rows, levels, table, np.stack([zeros, counts]))
 
     def keeping(self, kept: BoolArray) -> "DayLevels":
         return replace(self, rows=self.rows[kept], levels=self.levels[:, kept])
+
+    def zero_share(self, rows: IntArray) -> float:
+        """The share of zeros among the readings from the first of these days to the last."""
+        zeros, others = self.counts[:, rows.min() : rows.max() + 1].sum(axis=1)
+        return float(zeros / (zeros + others))
 
     def shifts(self) -> FloatArray:
         """Return how far each day's base and top are from their medians over the four weeks before it."""
@@ -63,8 +71,10 @@ class Episode:
 
     rows: IntArray
     usual_rows: IntArray
-    base: float  # the median shifts
+    base: float  # the median shifts in its first week, so that a change of season is no change of scale
     top: float
+    above_earlier: float  # of its top, over nearly all earlier days' tops
+    zero_share: float  # in it or in the usual days, whichever has more
     usual_spread: float  # from base to top
     usual_scatter: float  # of the usual days' levels
     days_before: int
@@ -127,14 +137,23 @@ def _episode(days: DayLevels, first: int) -> Episode:
     if len(usual) < FEWEST_USUAL_DAYS:
         usual = np.append(usual, np.arange(end, min(end + FEWEST_USUAL_DAYS, count)))
     usual_base, usual_top = usual_levels = median(days.levels[:, usual])
-    shifts = days.levels[:, first:end] - usual_levels[:, None]
+    shifts = days.levels[:, first : min(end, first + JUDGED_DAYS)] - usual_levels[:, None]
     common = common_shift(shifts)
     is_whole_day = common >= common.max() / 2
     is_whole_day[1:-1] = True
     base, top = median(shifts[:, is_whole_day])
-    scatter = float(median(np.abs(days.levels[:, usual].mean(axis=0) - usual_levels.mean())))
+    earlier_tops = np.sort(days.levels[1, : max(first - 1, 1)])  # the day before may be partly in the episode
     return Episode(
-        days.rows[first:end], days.rows[usual], base, top, usual_top - usual_base, scatter, first, end == count
+        rows=days.rows[first:end],
+        usual_rows=days.rows[usual],
+        base=base,
+        top=top,
+        above_earlier=usual_top + top - earlier_tops[int(TOP_SHARE * len(earlier_tops))],
+        zero_share=max(days.zero_share(days.rows[first:end]), days.zero_share(days.rows[usual[usual < first]])),
+        usual_spread=usual_top - usual_base,
+        usual_scatter=float(median(np.abs(days.levels[:, usual].mean(axis=0) - usual_levels.mean()))),
+        days_before=first,
+        is_lasting=end == count,
     )
 
 

@@ -28,16 +28,18 @@ from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 # Changes of scale, as logarithms of factors.
 UNIT_SHIFT = log(300)  # no real load moves its base and top this far
-THOUSAND, THOUSAND_TOLERANCE = log(1000), log(2.5)
+THOUSAND, THOUSAND_TOLERANCE = log(1000), log(2)
 SCALE_COMMON, SCALE_SHIFT = log(4), log(6.5)  # the least for base and top each, and for their mean
 SHAPE_TOLERANCE = log(4)  # between the shifts of base and top
 DEEP_FALL = log(16)  # a smaller fall may be an empty house, unless the daily pattern is kept
 FLAT_SPREAD = log(2)  # from base to top; below it, a shutdown has the same shape as a change of scale
 KEPT_SPREAD_SHARE = 0.5
 KEPT_PATTERN = 0.6  # correlation with the usual day
+FEWEST_DAYS_FOR_FACTORS = 10  # with fewer, or with daily readings, only a thousandfold change is certain
 FEWEST_STEPS_A_DAY = 8  # to have a base and a top
 INTERMITTENT_SHARE = 0.3  # of zeros, as on solar panels, whose dark days look like a change of scale
 BRIEF_RATIO, SHORTEST_BRIEF_STEPS = 10, 3  # a change of unit within a day stands this far above the usual top
+FEWEST_BRIEF_VALUES = 20  # different ones elsewhere; with fewer, the house may just have stood empty
 
 # Shifts that could be real. They hold a bill when base and top both move by SHIFT_COMMON, or on a steady meter
 # by less, or when their mean moves by LARGE_SHIFT.
@@ -67,16 +69,13 @@ def level_faults(load: FloatArray, days: Days) -> LevelFaults:
     flags[_brief_changes_of_unit(load, levels)] = Flag.SCALE_CHANGE
     if may_be_shift(levels.shifts()).any():
         has_shape = days.per_day >= FEWEST_STEPS_A_DAY
-        is_intermittent = (load == 0).sum() > INTERMITTENT_SHARE * (~np.isnan(load)).sum()
-        changes = list(episodes(levels, _may_be_scale, lambda one: _is_scale(one, levels, has_shape, is_intermittent)))
+        changes = list(episodes(levels, _may_be_scale, lambda one: _is_scale(one, levels, has_shape)))
         for change in changes:
             if abs(change.shift) >= UNIT_SHIFT or not _is_habit(change, changes, len(levels.rows)):
                 flags[_wrong_side(change, levels, days)] = Flag.SCALE_CHANGE
                 is_lasting |= change.is_lasting
         levels = levels.keeping(~np.isin(levels.rows, days.cell[flags != Flag.NONE] // days.per_day))
-        shifts = list(
-            episodes(levels, may_be_shift, lambda one: _is_shift(one, has_shape and not is_intermittent, days))
-        )
+        shifts = list(episodes(levels, may_be_shift, lambda one: _is_shift(one, has_shape, days)))
         for shift in shifts:
             if not _is_habit(shift, shifts, len(levels.rows)):
                 marked = flags[steps_of(shift, levels, days)][
@@ -99,12 +98,18 @@ def _may_be_scale(shifts: FloatArray) -> BoolArray:
     return common_shift(shifts) >= SHIFT_COMMON
 
 
-def _is_scale(episode: Episode, levels: DayLevels, has_shape: bool, is_intermittent: bool) -> bool:
+def _is_scale(episode: Episode, levels: DayLevels, has_shape: bool) -> bool:
     size, rose = abs(episode.shift), episode.shift > 0
     if episode.common < SCALE_COMMON or size < SCALE_SHIFT:
         return False
-    if not has_shape or (is_intermittent and not rose):
-        return abs(size - THOUSAND * max(round(size / THOUSAND), 1)) <= THOUSAND_TOLERANCE
+    if rose and episode.above_earlier < 0:
+        return False  # a return to a level that the meter has had
+    is_thousandfold = abs(size - THOUSAND * max(round(size / THOUSAND), 1)) <= THOUSAND_TOLERANCE
+    if episode.zero_share > INTERMITTENT_SHARE:
+        is_far_above = episode.above_earlier >= SCALE_SHIFT and episode.days_before >= FEWEST_USUAL_DAYS
+        return has_shape and (is_thousandfold or is_far_above) and _keeps_pattern(episode, levels)
+    if not has_shape or len(levels.rows) < FEWEST_DAYS_FOR_FACTORS:
+        return is_thousandfold and (rose or len(episode.rows) > 1)
     if _keeps_pattern(episode, levels):
         return True
     if rose:
@@ -120,14 +125,18 @@ def _keeps_pattern(episode: Episode, levels: DayLevels) -> bool:
     return bool(is_as_marked and np.corrcoef(*patterns).min() >= KEPT_PATTERN)
 
 
-def _is_shift(episode: Episode, has_base: bool, days: Days) -> bool:
+def _is_shift(episode: Episode, has_shape: bool, days: Days) -> bool:
+    has_base = has_shape and episode.zero_share <= INTERMITTENT_SHARE
     if len(episode.usual_rows) < FEWEST_USUAL_DAYS:
-        return episode.common >= SCALE_SHIFT and has_base
+        return has_base and episode.common >= SCALE_COMMON and abs(episode.shift) >= SCALE_SHIFT
+    if episode.shift > 0 and episode.above_earlier < 0:
+        return False
     if len(episode.rows) * max(days.step_seconds, DAY_SECONDS) < SHORTEST_SHIFT_DAYS * DAY_SECONDS:
-        return has_base and episode.common >= SCALE_COMMON and episode.shift >= SCALE_SHIFT
+        return has_shape and episode.common >= SCALE_COMMON and episode.above_earlier >= BURST_SHIFT
     own_threshold = max(STEADY_SCATTERS * episode.usual_scatter, STEADY_SHIFT_COMMON)
     if not has_base:
-        return abs(episode.shift) >= max(LARGE_SHIFT, min(own_threshold, DEEP_FALL))
+        is_far_above = has_shape and episode.above_earlier >= BURST_SHIFT
+        return is_far_above or abs(episode.shift) >= max(LARGE_SHIFT, min(own_threshold, DEEP_FALL))
     return episode.common >= min(own_threshold, SHIFT_COMMON) or abs(episode.shift) >= LARGE_SHIFT
 
 
@@ -151,7 +160,10 @@ def _brief_changes_of_unit(load: FloatArray, levels: DayLevels) -> BoolArray:
     sizes = np.abs(load[at])
     high = Runs.of(sizes > BRIEF_RATIO * top)
     high = high.where(high.lengths >= SHORTEST_BRIEF_STEPS)
-    if 0 < high.lengths.sum() <= levels.table.shape[1]:
+    if (
+        0 < high.lengths.sum() <= levels.table.shape[1]
+        and len(np.unique(sizes)) >= FEWEST_BRIEF_VALUES + high.lengths.sum()
+    ):
         highest = np.delete(sizes, high.members).max(initial=0)
         for start, end in zip(high.starts, high.ends, strict=True):
             run = sizes[start:end]

@@ -12,6 +12,7 @@ SHORTEST_STUCK_SECONDS, SHORTEST_STUCK_STEPS = 3 * HOUR_SECONDS, 6
 SHORTEST_ZEROS_SECONDS, SHORTEST_ZEROS_STEPS = 6 * HOUR_SECONDS, 3
 SHORTEST_STANDBY_SECONDS = DAY_SECONDS
 STANDBY_RATIO = 1.5  # times the 10th percentile of the meter's other non-zero readings
+VARYING_SHARE = 0.1  # of the other readings differ from the one before, or the load is simply constant
 LONGEST_CLIPPING_SECONDS, CLIPPING_SHARE = 16 * HOUR_SECONDS, 0.95  # of the meter's highest reading
 # A meter's few longest runs are unusual if they are this many times as long as the next, and else a habit.
 LENGTH_RATIO, DAILY_LENGTH_RATIO = 2, 3
@@ -49,7 +50,8 @@ def _kind_of_run(size: float, seconds: int, others: FloatArray) -> Flag:
     if size <= max(low, min(STANDBY_RATIO * base, median)):
         return Flag.STANDBY_RUN if seconds >= SHORTEST_STANDBY_SECONDS else Flag.NONE
     is_clipping = size >= CLIPPING_SHARE * highest and seconds <= LONGEST_CLIPPING_SECONDS
-    return Flag.NONE if is_clipping else Flag.STUCK_VALUE
+    varies = np.count_nonzero(np.diff(others)) >= VARYING_SHARE * len(others)
+    return Flag.NONE if is_clipping or not varies else Flag.STUCK_VALUE
 
 
 def _unusual_runs(known: FloatArray, runs: Runs, cells: IntArray, days: Days, shortest: int) -> Runs:

@@ -8,7 +8,7 @@ from gridseer.arrays import BoolArray, FloatArray
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.methods.days import Days
 from gridseer.gaps.result import CodeArray, Flag, flag_set
-from gridseer.gaps.screen.codes import error_codes, stray_negatives
+from gridseer.gaps.screen.codes import ABSURD, error_codes, stray_negatives
 from gridseer.gaps.screen.declared import Declared
 from gridseer.gaps.screen.levels import level_faults
 from gridseer.gaps.screen.repeats import repeats
@@ -49,7 +49,7 @@ class Screening:
 def screen_intervals(grid: MeterGrid, days: Days, declared: Declared, kind: Kind) -> Screening:
     sent = np.where(grid.quality == Quality.MEASURED, grid.values, np.nan)
     flags = grid.flags.copy()
-    flags[error_codes(sent) & ~declared.accepted] = Flag.ERROR_CODE
+    flags[error_codes(sent) & (~declared.accepted | (np.abs(sent) >= ABSURD))] = Flag.ERROR_CODE
     flags[(grid.quality == Quality.SUSPECT) & ~np.isnan(grid.values) & ~declared.accepted] = Flag.SOURCE_SUSPECT
     is_gap = np.isnan(grid.values) & (flags == Flag.NONE)
     return screen_load(declared.multiplied(sent), flags, is_gap, days, declared, kind)
@@ -83,7 +83,7 @@ def screen_load(
         mark(runs != Flag.NONE, runs)
         levels = level_faults(_without_excused(load, quiet), days)
         mark(levels.flags == Flag.SCALE_CHANGE, Flag.SCALE_CHANGE)
-        if levels.is_lasting:
+        if levels.is_lasting and Flag.SCALE_CHANGE in flags:
             lasting.append(Flag.SCALE_CHANGE)
 
         is_spike = spikes(np.abs(load))
