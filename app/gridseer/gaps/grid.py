@@ -36,6 +36,7 @@ class MeterGrid:
     multiplier: float | None = None  # stated by the file, and not applied to the values
     register: Readings | None = None  # reads of the same channel's dial
     spread: BoolArray | None = None  # steps that were worked out from readings at other times, such as a day's total
+    spread_seconds: int = 0  # the usual length of those readings
 
 
 def grid_from_start(
@@ -158,7 +159,8 @@ def _with_spread(grid: MeterGrid, readings: Spans, kind: Kind) -> MeterGrid:
     for start, end in zip(readings.starts[conflicts], readings.ends[conflicts], strict=True):
         steps = slice(*np.searchsorted(grid.axis.instants, [start, end]).tolist())
         grid.flags[steps][np.isnan(grid.values[steps])] = Flag.CONFLICTING_DUPLICATES
-    return replace(grid, spread=spread, findings=[*grid.findings, *findings])
+    usual_seconds = int(np.median(readings.lengths))
+    return replace(grid, spread=spread, spread_seconds=usual_seconds, findings=[*grid.findings, *findings])
 
 
 def _with_log(grid: MeterGrid, index: IntArray, readings: Spans) -> MeterGrid:

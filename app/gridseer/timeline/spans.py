@@ -18,7 +18,7 @@ FEWEST_LARGE, LARGE_RATIO, LARGE_QUANTILE, SIZE_SLACK = 4, 1.5, 0.99, 4
 TOTAL_TOLERANCE = 0.02
 # An uneven period this many times longer than most may hide a lost reading.
 LONG_PERIOD_RATIO = 1.6
-_LARGEST_SIZE = 1e100  # keeps sums finite
+LARGEST_SIZE = 1e100  # keeps sums finite
 
 
 def infer_spans(times: IntArray, energies: FloatArray | None, step: int) -> IntArray:
@@ -39,7 +39,7 @@ def _infer_spans(times: IntArray, energies: FloatArray | None, step: int, trusts
     spans, spacings = np.full(len(distinct), step), np.diff(distinct)
     if len(distinct) == len(times) and spacings.max(initial=0) <= step + _slack(step, step):
         return spans
-    sizes = None if energies is None else np.abs(energies).clip(max=_LARGEST_SIZE)
+    sizes = None if energies is None else np.abs(energies).clip(max=LARGEST_SIZE)
     series = _Series(distinct, spacings, None if sizes is None else sizes[firsts], step, trusts_spacing)
     shortest, longest = step * (1 + DRIFT_SHARE), spacings.max(initial=0) * (1 + DRIFT_SHARE)
     for longer in [usual for usual in USUAL_STEPS[::-1].tolist() if shortest < usual < longest]:

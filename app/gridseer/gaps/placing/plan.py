@@ -21,8 +21,10 @@ from gridseer.timeline.steps import (
 )
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
 
-# Stamps keep to a step if this share of them is on its grid. A dial loses nothing as a log, so it asks for more.
-LEAST_ON_GRID, LEAST_DIALS_ON_GRID = 2 / 3, 0.9
+LEAST_ON_GRID = 2 / 3  # stamps keep to a step if this share of them is on its grid
+# A dial is a log if more of its reads are off the grid than this share, or than so many and the lesser share.
+STRAY_SHARE, FEW_STRAYS, FEW_STRAYS_SHARE = 0.1, 12, 0.01
+COMMON_STEPS = (300, 600, 900, 1800, 3600)  # a whole series at one of these needs no search
 NEAR_STEPS = 2  # between dial readings further apart than this lies a gap
 
 
@@ -79,7 +81,8 @@ def plan_intervals(
 def plan_dial(instants: IntArray, asked: int | None, clock: Clock, period: Period | None) -> Plan:
     own = asked or _known(infer_step_seconds(instants))
     longest_move = None if asked else DAY_SECONDS
-    if own >= MINUTE_SECONDS and keep_to_step(instants, own, clock, longest_move).mean() >= LEAST_DIALS_ON_GRID:
+    most_strays = min(STRAY_SHARE * len(instants), max(FEW_STRAYS, FEW_STRAYS_SHARE * len(instants)))
+    if own >= MINUTE_SECONDS and (~keep_to_step(instants, own, clock, longest_move)).sum() <= most_strays:
         return _plain(instants, Step(own), clock, period, closed=True)
     step, times = Step(asked or log_step_seconds(instants)), np.unique(instants)
     is_near = np.diff(times) <= NEAR_STEPS * step.seconds
@@ -112,6 +115,10 @@ def _stated_step(instants: IntArray, spans: IntArray, clock: Clock) -> tuple[int
 def _inferred_step(
     instants: IntArray, energies: FloatArray | None, asked: int | None, clock: Clock
 ) -> tuple[int, IntArray, bool]:
+    spacings = np.diff(instants)
+    is_whole = spacings.size and not np.ptp(spacings) and (energies is None or not np.isnan(energies).any())
+    if is_whole and spacings[0] in ([asked] if asked else COMMON_STEPS):
+        return int(spacings[0]), np.full(len(instants), spacings[0]), True
     own = _known(shortest_step_seconds(instants, asked))
     spans = infer_spans(instants, energies, own)
     if own == asked or (own < MINUTE_SECONDS and not asked):

@@ -12,7 +12,7 @@ from gridseer.findings import Finding
 from gridseer.readings import Quality
 from gridseer.timeline.axis import Axis
 from gridseer.timeline.runs import Runs
-from gridseer.timeline.spans import TOTAL_TOLERANCE
+from gridseer.timeline.spans import LARGEST_SIZE, TOTAL_TOLERANCE
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 # A reading this many times as long as those that it overlaps is their total.
@@ -80,7 +80,7 @@ def spread_over(
         raise InvalidInput(
             "The readings' periods overlap again and again. Send each channel as its own series.", "mixed_series"
         )
-    amounts = np.nan_to_num(values) * (seconds if is_power else 1)
+    amounts = np.nan_to_num(values).clip(-LARGEST_SIZE, LARGEST_SIZE) * (seconds if is_power else 1)
     tally = _Tally(amounts, seconds * was_read, quality, np.zeros(len(axis), bool))
     shape = _daily_shape(axis, np.where(quality == Quality.MEASURED, values, np.nan))
     shortest = axis.step.seconds if was_read.any() else np.inf
@@ -134,7 +134,7 @@ def _add(tally: _Tally, axis: Axis, spans: Spans, shape: FloatArray, is_power: b
     free = np.minimum(overlap, (edges[step + 1] - edges[step] - tally.covered_seconds[step]).clip(0))
     has_parts, has_room = are_totals & (sums(overlap - free) > 0), sums(free) > 0
     known = sums(tally.amounts[step] * (overlap - free) / tally.covered_seconds[step].clip(1)) * has_parts
-    amounts = spans.values * (spans.lengths if is_power else 1)
+    amounts = spans.values.clip(-LARGEST_SIZE, LARGEST_SIZE) * (spans.lengths if is_power else 1)
     left, tolerance = amounts - known, TOTAL_TOLERANCE * np.abs(amounts)
     if (tally.amounts >= 0).all():
         disagrees = has_parts & np.where(has_room, left < -tolerance, np.abs(left) > tolerance)

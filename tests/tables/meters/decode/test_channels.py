@@ -90,3 +90,15 @@ def test_a_total_that_spans_the_series_is_dropped_and_a_catch_up_is_spread():
 def test_series_that_nothing_tells_apart_are_refused():
     with pytest.raises(InvalidInput, match="`meter_column`"):
         read(lines("time,value", rows("{t},{v}"), rows("{t},{v}", values=VALUES + 1)))
+
+
+@pytest.mark.parametrize("other", ["Voltage,", "L1,V", "Outside,°C", "Cost,", "Bill,EUR"])
+def test_rows_of_another_quantity_are_left_out_and_named(other):
+    file = read(lines("time,channel,unit,value", rows("{t},Import,kWh,{v}"), rows("{t}," + other + ",{v}")))
+    assert [readings.channel for readings in file.readings] == ["Import"]
+    assert other.split(",")[0] in file.findings[-1]["message"]
+
+
+def test_a_blank_channel_among_named_ones_at_the_same_times_is_a_channel_of_its_own():
+    body = [line for pair in zip(rows("{t},Export,0"), rows("{t},,{v}"), strict=True) for line in pair]
+    assert_readings(read(lines("time,channel,kWh", body)).readings[1])

@@ -209,3 +209,20 @@ def test_step_asks_for_another_grid_and_must_be_a_step():
     )
     with pytest.raises(ValueError, match="like PT15M"):
         MeterFileOptions(step="15")
+
+
+@pytest.mark.parametrize("header", ["meter_id", "channel"])
+def test_one_day_of_one_series_after_another_has_no_late_midnights(header):
+    body = [line for name in "ABCD" for line in rows(name + ",{t},{v}")[:24]]
+    for readings in read(lines(f"{header},time,kWh", body)).readings:
+        assert_readings(readings, TIMES[:24], VALUES[:24])
+
+
+def test_an_end_that_names_the_last_quarter_of_its_hour_leaves_no_gap():
+    assert_grid(*gridded(lines("Start,End,kWh", rows("{t},{t:%F %H}:45,{v}"))))
+
+
+def test_a_bills_last_day_may_be_written_with_its_midnight():
+    edges = pd.to_datetime(["2025-01-01", "2025-02-03", "2025-03-01", "2025-04-05"])
+    body = [f"{start},{end - 24 * HOUR},{(end - start).days}" for start, end in pairwise(edges)]
+    assert_allclose(gridded(lines("From,To,kWh", body))[0].values, np.ones(94))

@@ -233,3 +233,12 @@ def test_a_multiplier_is_pointed_out_and_not_applied(multiplier):
     result = read(lines("户号,时间,综合倍率,电量", rows(f"007,{{t}},{multiplier},{{v}}")))
     assert_readings(*result.readings)
     assert ("multiplier_not_applied" in [finding["code"] for finding in result.findings]) == (multiplier != 1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_tables_side_by_side_each_have_their_own_times(order):
+    table = [["Time", "Import", "Time", "Export"], *zip(TIMES, VALUES, TIMES + 5 * HOUR, VALUES[::-1], strict=True)]
+    found = read(lines([",".join(map(str, row[::order])) for row in table])).readings
+    taken, fed = found[::order]
+    assert_readings(taken)
+    assert_readings(fed, TIMES + 5 * HOUR, VALUES[::-1])

@@ -8,6 +8,7 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.readings import Quality, Readings
 from gridseer.tables.meters.detect import words
+from gridseer.timeline.spans import LARGEST_SIZE
 from gridseer.timeline.steps import infer_step_seconds
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
@@ -80,7 +81,7 @@ def as_register(usage: Readings, match: Match, stamps_end: bool) -> Readings:
     if match.closes is not None and match.closes != stamps_end:
         spans = infer_step_seconds(usage.moments()) if dial.span_seconds is None else dial.span_seconds
         shift += spans if match.closes else -spans
-    values = (dial.values * match.scale).round(_DIGITS)
+    values = (dial.values.clip(-LARGEST_SIZE, LARGEST_SIZE) * match.scale).round(_DIGITS)
     dial = replace(dial, timestamps=dial.timestamps + shift, values=values, unit=usage.unit, span_seconds=None)
     is_measured = True if dial.quality is None else dial.quality == Quality.MEASURED
     return dial.take(~np.isnan(values) & is_measured)

@@ -11,7 +11,7 @@ from gridseer.tables.meters.records import ABSENT, Records
 from gridseer.timeline.clock import Clock
 from gridseer.timeline.spans import infer_spans
 from gridseer.timeline.starts import bill_periods, elapsed_periods, starts_from_ends, whole_ends
-from gridseer.timeline.steps import DRIFT_SHARE, infer_step_seconds, shortest_step_seconds
+from gridseer.timeline.steps import DRIFT_SHARE, STEADY_SPACINGS, infer_step_seconds, shortest_step_seconds
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
 
 LENGTH_UNITS = (1, MINUTE_SECONDS, HOUR_SECONDS, DAY_SECONDS)
@@ -29,17 +29,23 @@ def stated_periods(
         return seconds, _from_lengths(seconds, records["span"]) if records["span"].any() else None
     ends = day_numbers[np.where(has_day, records["end_day"], records["day"])] * DAY_SECONDS
     ends += np.where(has_clock, records["end_clock"], 0)
-    if not has_clock.any():
-        if np.ptp(seconds % DAY_SECONDS):  # a date says nothing of when a quarter-hour ends
-            return seconds, None
+    if not has_clock.any() and np.ptp(seconds % DAY_SECONDS):  # a date says nothing of when a quarter-hour ends
+        return seconds, None
+    if not (ends % DAY_SECONDS).any() and not (seconds % DAY_SECONDS).any():
         names_last_day = np.isin(ends + DAY_SECONDS, seconds).sum() > np.isin(ends, seconds).sum()
         ends += DAY_SECONDS if names_last_day or (ends == seconds).all() else 0
     starts, spans = elapsed_periods(seconds, ends, clock)
     spans[~has_day & ~has_clock] = 0
+    return (starts, spans) if spans.any() and _are_own_periods(starts, spans) else (seconds, None)
+
+
+def _are_own_periods(starts: IntArray, spans: IntArray) -> bool:
+    """An end may be that of the whole export, or the start of the last quarter of each hour."""
     spacings = np.diff(np.unique(starts))
-    if spacings.size and spans.all() and np.median(spans) > OVERLAP_RATIO * np.median(spacings):
-        return seconds, None
-    return starts, spans if spans.any() else None
+    if not spacings.size or not spans.all() or spans.min() == spans.max() == spacings.min():
+        return True
+    never_meet = len(spacings) >= STEADY_SPACINGS and spans.max() < spacings.min() and not np.ptp(spans)
+    return not never_meet and bool(np.median(spans) <= OVERLAP_RATIO * np.median(spacings))
 
 
 def lengths_say_ends(readings: Readings) -> int:

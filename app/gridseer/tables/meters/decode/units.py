@@ -50,6 +50,20 @@ def unit_allows(unit: str, kind: Kind | None) -> bool:
     return not unit or kind is None or is_power(unit) == (kind == "power")
 
 
+def without_other_quantities(channels: Sequence[tuple[str, str]], wanted: list[bool]) -> list[bool]:
+    """Of the wanted channels, those that are not money, volts or the like. Rows can name any quantity."""
+    is_known = {unit: bool(unit_in(unit) or base_unit(unit) in _BASES.values()) for _, unit in channels}
+    has_known = any(fits and is_known[unit] for (_, unit), fits in zip(channels, wanted, strict=True))
+
+    def is_other(name: str, unit: str) -> bool:
+        if is_known[unit]:
+            return False
+        return bool(unit and has_known) or words.NEVER_ENERGY.within(name) or words.PRICE.within(name)
+
+    kept = [fits and not is_other(*channel) for channel, fits in zip(channels, wanted, strict=True)]
+    return kept if any(kept) else wanted
+
+
 def without_power(channels: Sequence[tuple[str, str]], wanted: list[bool]) -> list[bool]:
     """Of the wanted channels, those that can be energy. Where no unit is given, a name may still say power."""
     kept = [

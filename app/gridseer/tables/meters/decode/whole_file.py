@@ -16,7 +16,13 @@ from gridseer.readings import Kind
 from gridseer.tables.meters.decode.dials import dials_say_ends
 from gridseer.tables.meters.decode.periods import lengths_say_ends
 from gridseer.tables.meters.decode.series import Decoder
-from gridseer.tables.meters.decode.units import dials_among, of_kind, unit_allows, without_power
+from gridseer.tables.meters.decode.units import (
+    dials_among,
+    of_kind,
+    unit_allows,
+    without_other_quantities,
+    without_power,
+)
 from gridseer.tables.meters.decode.written import Transcriber
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import ABSENT, Codebook, Records
@@ -47,7 +53,10 @@ class Seen:
         self.has_offsets |= bool((records["offset_minutes"] != ABSENT).any())
         self.has_ends |= bool((records["end_clock"] != ABSENT).any())
         self.has_lengths |= bool(records["span"].any())
-        days, clocks = (records[name][:_FIRST_RECORDS].astype(np.int64) for name in ("day", "clock"))
+        # One series alone, since a meter's last reading of a day may be followed by the next meter's first.
+        first = records[:_FIRST_RECORDS]
+        first = first[(first["meter"] == first["meter"][0]) & (first["channel"] == first["channel"][0])]
+        days, clocks = first["day"].astype(np.int64), first["clock"].astype(np.int64)
         self.has_late_midnight |= bool((with_late_midnights(days, clocks) != days * DAY_SECONDS + clocks).any())
 
 
@@ -61,6 +70,7 @@ def choose_channels(book: Codebook, kind: Kind | None, are_chosen: bool) -> tupl
         if not any(dials) and all(key.from_rows for key in keys):
             dials = dials_among([key.name for key in keys])
         wanted = of_kind(channels, kind, dials if any(dials) else None)
+        wanted = wanted if are_chosen else without_other_quantities(channels, wanted)
         wanted = without_power(channels, wanted) if kind == "interval" and not are_chosen else wanted
     beside = [
         kind == "interval" and dial and unit_allows(key.unit, kind) for key, dial in zip(keys, dials, strict=True)
@@ -74,7 +84,7 @@ def choose_channels(book: Codebook, kind: Kind | None, are_chosen: bool) -> tupl
     ]
     if left_out:
         names = ", ".join(map(shown, list(dict.fromkeys(left_out))[:_MOST_LISTED]))
-        message = f"Not taken as {kind} readings: {names}. They need another `kind`."
+        message = f"Not taken as {kind} readings: {names}. Another `kind` may take them."
         book.findings.append(Finding(code="channels_left_out", message=message, fields=["kind"]))
     return np.array(wanted), np.array(beside)
 

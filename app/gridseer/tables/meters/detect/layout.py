@@ -49,6 +49,16 @@ class MeterLayout:
     def readings(self) -> list[Column]:
         return [column for column in self.values if column not in self.dials]
 
+    def named_once(self) -> list[Column]:
+        """The columns in which a blank repeats the name above, unless that would give a series a time twice."""
+        names = [*filter(None, [self.meter]), *self.channels]
+        sparse = [column for column in names if column.is_named_once]
+        if not sparse:
+            return []
+        written = pd.DataFrame({column.at: column.cells for column in (*self.timing.start, *names)})
+        filled = pd.DataFrame({**written, **{column.at: column.label_cells for column in sparse}})
+        return sparse if filled.duplicated().sum() <= written.duplicated().sum() else []
+
     def beside(self, value: Column, labels: list[Column]) -> list[Column]:
         """Units or marks that stand among the readings belong to those on their left; others to the whole row."""
         first, last = self.values[0].at, self.values[-1].at

@@ -13,10 +13,10 @@ from gridseer.columns.numbers import read_numbers
 from gridseer.columns.rows import near_names
 from gridseer.errors import InvalidInput
 from gridseer.tables.header import Content, Header, content_of, text_of
+from gridseer.timeline.spans import LARGEST_SIZE
 
 TEXTS_SAMPLED, FIRST_ROWS, SPREAD_ROWS = 40, 2000, 400
 MOST_LISTED = 12
-_LARGEST = 1e100  # keeps sums finite
 
 
 @dataclass(eq=False)
@@ -80,7 +80,7 @@ class Column:
     def _read(self) -> tuple[IntArray, FloatArray]:
         codes, distinct = pd.factorize(self.cells.to_numpy())
         numbers = read_numbers(distinct.tolist())
-        return codes, numbers.values(numbers.mark or ".").clip(-_LARGEST, _LARGEST)
+        return codes, numbers.values(numbers.mark or ".").clip(-LARGEST_SIZE, LARGEST_SIZE)
 
 
 def columns_of(records: pd.DataFrame, header: Header) -> list[Column]:

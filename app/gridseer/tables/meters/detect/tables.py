@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 from gridseer.tables.header import Content
 from gridseer.tables.meters.detect import words
@@ -13,24 +14,33 @@ MOST_TABLES = 200
 
 
 def side_by_side(columns: list[Column]) -> list[list[Column]]:
-    """Split the columns into tables. Those before the first column of times belong to all of them."""
-    dated = [c for c in columns if c.content == Content.STAMP and not words.BOOKKEEPING_TIME.within(c.name)]
-    dated = [column for column in dated if has_day(column)]
+    """Split the columns into tables, each of which starts with its times, or else ends with them."""
+    tables = _split(columns)
+    if len(tables) == 1:
+        tables = [table[::-1] for table in _split(columns[::-1])[::-1]]
+    if len(tables) == 1:
+        return [columns]
+    has_titles = len({next(filter(_is_dated, table)).note for table in tables}) > 1
+    return [_with_own_names(table, has_titles) for table in tables]
+
+
+def _split(columns: list[Column]) -> list[list[Column]]:
+    """Names that stand before the first column of times belong to all tables."""
+    dated = [at for at, column in enumerate(columns) if _is_dated(column)]
     if not 1 < len(dated) <= MOST_TABLES:
         return [columns]
-    numeric = [column.at for column in columns if column.content == Content.NUMBER and holds_readings(column)]
+    numeric = [at for at, column in enumerate(columns) if column.content == Content.NUMBER and holds_readings(column)]
     firsts = dated[:1]
-    for column in dated[1:]:
-        between_readings = any(firsts[-1].at < at < column.at for at in numeric) and max(numeric) > column.at
-        if between_readings and _has_own_times(column, firsts[0]):
-            firsts.append(column)
-    if len(firsts) == 1:
-        return [columns]
-    shared = [column for column in columns if column.at < firsts[0].at and column.content == Content.TEXT]
-    stops = [column.at for column in firsts[1:]] + [columns[-1].at + 1]
-    tables = [[c for c in columns if first.at <= c.at < stop] for first, stop in zip(firsts, stops, strict=True)]
-    has_titles = len({first.note for first in firsts}) > 1
-    return [shared + _with_own_names(table, has_titles) for table in tables]
+    for at in dated[1:]:
+        between_readings = any(firsts[-1] < other < at for other in numeric) and numeric[-1] > at
+        if between_readings and _has_own_times(columns[at], columns[firsts[0]]):
+            firsts.append(at)
+    shared = [column for column in columns[: firsts[0]] if column.content == Content.TEXT]
+    return [shared + columns[first:stop] for first, stop in pairwise([*firsts, len(columns)])]
+
+
+def _is_dated(column: Column) -> bool:
+    return column.content == Content.STAMP and not words.BOOKKEEPING_TIME.within(column.name) and has_day(column)
 
 
 def _has_own_times(column: Column, first: Column) -> bool:

@@ -23,8 +23,7 @@ from gridseer.tables.meters.scan.stamps import distinct_rows
 class Namer:
     def __init__(self, layout: MeterLayout, blocks: Blocks, table: int, book: Codebook) -> None:
         self._layout, self._blocks, self._table, self._book = layout, blocks, table, book
-        labels = filter(None, [layout.meter, *layout.channels])
-        self._last_names: dict[Column, object] = {column: "" for column in labels if column.is_named_once}
+        self._last_names: dict[Column, object] = dict.fromkeys(layout.named_once(), "")
         self._has_multiplier = False
 
     def fill(self, records: Records, rows: pd.DataFrame, blocks: IntArray) -> None:
