@@ -93,3 +93,12 @@ def test_one_stated_period_is_spread_over_its_days():
 def test_periods_that_overlap_throughout_are_refused():
     with pytest.raises(InvalidInput, match="overlap"):
         grid_of(LOAD[:200], STAMPS[:200], span_seconds=np.r_[[900] * 5, [86_400] * 195])
+
+
+def test_a_lost_quarterly_bill_is_filled_and_the_others_keep_their_energy():
+    days, energies = np.array([91, 88, 95, 90, 93, 87, 92, 94]), np.array([910, 700, 800, 990, 870, 720, 790, 1010])
+    starts, kept = pd.Timestamp(MONDAY) + pd.to_timedelta(np.cumsum(days) - days, "D"), np.arange(8) != 4
+    filled = fill(readings(energies[kept], stamps=starts[kept], span_seconds=days[kept] * 86_400))
+    totals = np.add.reduceat(filled.values, np.cumsum(days) - days)
+    assert_allclose(totals[kept], energies[kept])
+    assert 700 < totals[4] < 1100

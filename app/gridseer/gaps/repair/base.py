@@ -57,7 +57,9 @@ def gap_limit(step: Step, evidence: int, options: FillOptions) -> timedelta:
     return max(limit, LONG_LIMIT) if evidence * length >= LONG_LIMIT_HISTORY else limit
 
 
-def refusals(wanted: BoolArray, is_known: BoolArray, evidence: int, step: Step, options: FillOptions) -> CodeArray:
+def refusals(
+    wanted: BoolArray, is_known: BoolArray, evidence: int, step: Step, options: FillOptions, spread_seconds: int = 0
+) -> CodeArray:
     """Flag the wanted steps whose gap is too long to fill, given how many trusted steps there are to learn from.
 
     `is_known` marks the steps whose energy, alone or together, is known.
@@ -70,7 +72,10 @@ def refusals(wanted: BoolArray, is_known: BoolArray, evidence: int, step: Step, 
     flags[gaps.where(unbounded & ((gaps.lengths > supported) | (evidence == 0))).members] = Flag.TOO_FEW_READINGS
     # Pydantic reads a month as 30 days, which must be enough for one calendar month.
     seconds = gaps.lengths * (step.months * 30 * DAY_SECONDS or step.seconds)
-    too_long = seconds > gap_limit(step, evidence, options).total_seconds()
+    limit = gap_limit(step, evidence, options).total_seconds()
+    if options.max_gap is None:  # a few lost bills are filled, though they are spread over days
+        limit = max(limit, FEWEST_LIMIT_STEPS * spread_seconds)
+    too_long = seconds > limit
     flags[gaps.where(too_long & (unbounded | (options.max_gap is not None))).members] = Flag.GAP_TOO_LONG
     return flags
 

@@ -36,7 +36,7 @@ def fill_intervals(
     wanted = (np.isnan(values) & (flags == Flag.NONE)) | to_replace(flags, options)
     unknown = (wanted | NO_REAL_ENERGY[flags]) & totals.covered
     is_known = catching_up | declared.no_power
-    refused = refusals(wanted, is_known | totals.covered, evidence, axis.step, options)
+    refused = refusals(wanted, is_known | totals.covered, evidence, axis.step, options, grid.spread_seconds)
     needed = (wanted & (refused == Flag.NONE)) | unknown
     if not (needed[shown].any() or unknown.any()):
         wanted = needed = np.zeros(len(flags), bool)  # nothing in the period rests on an estimate
@@ -58,7 +58,7 @@ def fill_intervals(
     share_totals(estimates, sharing, dial.span[sharing], dial.left, exports, options.decimals)
     if dial.mismatched.any():
         holds[dial.mismatched] |= hold_bit(Flag.REGISTER_MISMATCH)
-        refused = refusals(wanted, is_known | anchored, evidence, axis.step, options)
+        refused = refusals(wanted, is_known | anchored, evidence, axis.step, options, grid.spread_seconds)
     wanted = wanted & (refused == Flag.NONE)
     levels[anchored | ~wanted] = Flag.NONE
     holds[levels == Flag.DOUBTFUL_LEVEL] |= hold_bit(Flag.DOUBTFUL_LEVEL)
