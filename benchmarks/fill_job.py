@@ -24,10 +24,10 @@ def engine_seconds(file):
     options = FileFillOptions(kind="interval")
     readings = read_meters(io.BytesIO(file.encode()), options, options.kind).readings
     with threadpool_limits(1):
-        start = time.perf_counter()
+        start = time.process_time()
         for _ in fill_each([place(one, options) for one in readings], options):
             pass
-        return time.perf_counter() - start
+        return time.process_time() - start
 
 
 def job_seconds(client, file):

@@ -79,7 +79,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     threading.Thread(target=services.keep_fresh, daemon=True).start()
     yield
     services.stopping.set()
-    app.state.forwarder.pool.close()
 
 
 def create_api() -> FastAPI:

@@ -50,7 +50,7 @@ class _Spool:
 
 class Forwarder:
     def __init__(self, pool: ChildPool, services: Services) -> None:
-        self.pool = pool
+        self._pool = pool
         self._services = services
         self._uploads = 0
 
@@ -63,7 +63,7 @@ class Forwarder:
             body.file.close()
 
     async def _take_body(self, request: Request, body: _Spool) -> None:
-        self.pool.turns.check_room()
+        self._pool.turns.check_room()
         if self._uploads >= MOST_UPLOADS:
             raise busy()
         self._uploads += 1
@@ -78,7 +78,7 @@ class Forwarder:
         scope = {key: request.scope[key] for key in _SCOPE_KEYS}
         content = _Spool()
         try:
-            async with self.pool.child() as child:
+            async with self._pool.child() as child:
                 services = self._services
                 child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
                 start = await _take_answer(child, body, content)

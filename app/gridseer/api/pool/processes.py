@@ -7,6 +7,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing.util import Finalize
 from typing import Any
 
 import psutil
@@ -43,7 +44,8 @@ class Child:
         return _resident_bytes(self.process) - self.bytes_at_start
 
     def tell(self, message: object) -> None:
-        self.writer.write(packed(message))
+        if not self.writer.is_closing():  # if it is, `listen` says why
+            self.writer.write(packed(message))
 
     async def listen(self) -> Any:
         try:
@@ -71,6 +73,8 @@ class ChildPool:
         self._memory_check: asyncio.TimerHandle | None = None
         self._preloading = threading.Thread(target=preload, args=([application.partition(":")[0]],), daemon=True)
         self._preloading.start()
+        # However this process ends, `multiprocessing` then waits for its children.
+        Finalize(None, self._kill_all, exitpriority=0)
 
     @asynccontextmanager
     async def child(self) -> AsyncIterator[Child]:
@@ -92,9 +96,10 @@ class ChildPool:
                 else:
                     child.kill()
 
-    def close(self) -> None:
+    def _kill_all(self) -> None:
         for child in (*self._idle, *self._working):
-            child.kill()
+            with suppress(psutil.NoSuchProcess):
+                child.process.kill()
 
     def _living_idle_child(self) -> Child | None:
         while self._idle:
