@@ -108,6 +108,10 @@ class Form:
         except (InvalidInput, TooLarge, TooMany, Conflict) as error:
             self.refusal = error
 
+    def refused(self) -> GridseerError:
+        """Return the refusal that was kept, for a route that has no form to show it on."""
+        return self.refusal or InvalidInput("The form could not be read. Go back, and send it again.")
+
     def asked(self) -> list[str]:
         return [name for name in self.refusal.fields if name in self.fields] if self.refusal else []
 
