@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from gridseer import reports
 from gridseer.api.middleware.prefix import own_path
+from gridseer.console.fleets import billing, meters, morning, nights, settings
 from gridseer.console.gaps import filling
 from gridseer.console.models import estimating, files, versions
 from gridseer.console.rate import forecasting, worklist
@@ -17,11 +18,28 @@ from gridseer.console.start import home, jobs, sign_in
 from gridseer.console.training import datasets
 from gridseer.errors import NotFound
 
+MODULES = (
+    home,
+    sign_in,
+    datasets,
+    jobs,
+    versions,
+    estimating,
+    files,
+    forecasting,
+    worklist,
+    filling,
+    morning,
+    settings,
+    nights,
+    billing,
+    meters,
+)
 BASE_STYLES = Path(reports.__file__).parent / "templates" / "base.css"
 
 
 def add_console(app: FastAPI) -> None:
-    for module in (home, sign_in, datasets, jobs, versions, estimating, files, forecasting, worklist, filling):
+    for module in MODULES:
         app.include_router(module.router, include_in_schema=False)
     app.add_route("/static/base.css", lambda _request: FileResponse(BASE_STYLES), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.steps import EXAMPLES, choose, follow, press
-from tests.support.calls import train
+from tests.support.calls import ok, train
 from tests.support.processes import Server, gridseer
 from tests.support.proxy import tls_proxy
 
@@ -82,6 +82,16 @@ def test_a_predict_key_estimates_and_is_offered_nothing_more(page, locked):
 def test_a_predict_key_is_refused_what_the_api_refuses_it(locked, call):
     response = locked.client_with(locked.predict_key).request(*call.split(), params={"version": 1})
     assert (response.status_code, response.headers["content-type"]) == (403, "text/html; charset=utf-8")
+
+
+def test_a_key_that_may_only_read_fleets_changes_none(locked):
+    ok(locked.client.put("/v1/fleets/city", json={"kind": "interval", "step": "PT1H"}))
+    reader = locked.client_with(gridseer(locked.data_dir, "keys", "create", "clerk", "--scope", "read").stdout.strip())
+    assert locked.client_with(locked.predict_key).get("/fleets/city/meters").status_code == 403
+    assert 'type="file"' not in reader.get("/fleets/city/deliveries").raise_for_status().text
+    ends = ["deliveries", "deliveries/1/withdraw", "runs", "meters", "meter?meter=A", "decisions/1/undo", "settings"]
+    assert {reader.post(f"/fleets/city/{end}").status_code for end in ends} == {403}
+    assert reader.post("/new-fleet").status_code == 403
 
 
 def test_the_cookie_is_useless_to_another_site(locked):
