@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from gridseer import reports
 from gridseer.api.middleware.prefix import own_path
+from gridseer.console.cost import options
 from gridseer.console.fleets import billing, meters, morning, nights, settings
 from gridseer.console.gaps import filling
 from gridseer.console.models import estimating, files, versions
@@ -26,6 +27,7 @@ MODULES = (
     versions,
     estimating,
     files,
+    options,
     forecasting,
     worklist,
     filling,

@@ -61,6 +61,8 @@ LABELS = {
     "keep_suspect_costs": Label("Keep suspect costs"),
     "increasing": Label("More never costs less"),
     "decreasing": Label("More never costs more", ""),
+    "inherit": Label("Keep the model's settings", "Those left empty here come from its version in production."),
+    "in_training": Label("Trained on these", "Whether the model learned from these very projects."),
     "spellings": Label("Same category", "One a line, such as Mountainous: mountain."),
     "meters": Label("Meters expected"),
     "layout": Label("Layout", "What several columns of readings are."),

@@ -136,10 +136,10 @@ def test_a_file_comes_back_estimated_or_judged(page, server):
     body = {"model": "demo-cost", "rows": records(PROJECTS)}
     expected = [one["value"] for one in ok(server.client.post("/v1/project-cost/predict", json=body))["predictions"]]
     page.goto(f"{server.url}/models/demo-cost")
-    follow(page, "Estimate a file")
+    follow(page, "Programme")
     choose(page, EXAMPLES / "projects.csv", "the projects")
     page.reload()
-    expect(page.get_by_text("add up to")).to_contain_text(f"{sum(expected):,.0f}")
+    expect(page.get_by_text("own estimates add up to")).to_contain_text(f"{sum(expected):,.0f}")
     table = download(page, "Download Excel", "projects-estimates.xlsx")
     assert list(table["estimate"]) == pytest.approx(expected, rel=1e-5)
 

@@ -20,7 +20,7 @@ from gridseer.fleets.views.totals import TotalsQuery, all_totals, totals_page
 from gridseer.presentation.figures import day
 from gridseer.presentation.labels import Label
 from gridseer.tables.write import write_table
-from gridseer.workflows.fleets.downloads import totals_table
+from gridseer.workflows.filling.summary import totals_table
 
 LATEST_DECISIONS = DecisionsQuery(limit=10)
 LABELS = {
@@ -70,7 +70,7 @@ def show_totals(
         start, end = publication.dates(query)
         last_day = end - timedelta(days=1)
         if save_as:
-            content = write_table(totals_table(all_totals(publication, query)), save_as)
+            content = write_table(totals_table(list(all_totals(publication, query))), save_as)
             return download(content, save_as, f"{fleet.name}-totals-{start}-to-{last_day}")
         shown = {"query": query, "start": start, "end": end, "last_day": last_day, "page_size": ROWS_A_PAGE}
         return page(request, "fleets/totals.html", form, fleet=fleet, totals=totals_page(publication, query), **shown)

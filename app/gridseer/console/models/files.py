@@ -1,7 +1,9 @@
 """Give a file of projects or days back with a model's answers added."""
 
+from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
 from fastapi import Request, Response, UploadFile
 
 from gridseer.api.answering import RowsUpload
@@ -20,6 +22,8 @@ from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JU
 from gridseer.workflows.serving.estimate_files import estimate_file
 
 ROWS_A_PAGE = 50
+DIGITS = 6
+USUAL_QUANTILES = "P50, P80, P90"
 UPLOADS: dict[RowJob, type[RowsUpload]] = {
     ESTIMATE_COSTS: CostPredictionUpload,
     JUDGE_COSTS: CostAssessmentUpload,
@@ -44,6 +48,7 @@ def estimate_rows(
 ) -> Response:
     job = job_for(viewed, assess="assess" in entries)
     form = Form(entries, UPLOADS[job], without=NOT_FOR_TYPING, held=held)
+    form.suggest({"quantiles": USUAL_QUANTILES})
     show = partial(page, request, "models/estimate_file.html", form, viewed=viewed, inputs=inputs_of(services, viewed))
     if not form.text("file"):
         return show(estimated=None)
@@ -53,11 +58,22 @@ def estimate_rows(
             options = form.options(UPLOADS[job], file=UploadFile(source), **viewed.choice, **total)
             estimated = estimate_file(services, job, source, options, caller)
         if save_as:
-            content = write_table(estimated.table, save_as, estimated.findings)
+            sheets = {name: _rounded(sheet) for name, sheet in estimated.sheets.items()}
+            content = write_table(_rounded(estimated.table, estimated.own_columns), save_as, estimated.findings, sheets)
             return download(content, save_as, f"{file.stem}-{'verdicts' if job is JUDGE_COSTS else 'estimates'}")
         form.findings, rows = estimated.findings, slice(offset, offset + ROWS_A_PAGE)
         labels = [row.popitem()[1] for row in Table(estimated.table.iloc[rows, :1]).to_rows()]
-        items = estimated.answer[job.listed_in]
-        shown = list(zip(labels, items[rows], strict=True))
-        return show(estimated=estimated, items=items, shown=shown, offset=offset, page_size=ROWS_A_PAGE)
+        form.offer({"group_by": estimated.own_columns})
+        shown = list(zip(labels, estimated.items[rows], strict=True))
+        return show(estimated=estimated, items=estimated.items, shown=shown, offset=offset, page_size=ROWS_A_PAGE)
     return show(estimated=None)
+
+
+def _rounded(table: pd.DataFrame, own_columns: Sequence[str] = ()) -> pd.DataFrame:
+    """Spare the reader digits that mean nothing, but leave the user's own numbers as they came."""
+    added = table.select_dtypes("float").drop(columns=[*own_columns, "cost"], errors="ignore")
+    return table.assign(**{str(name): column.map(_significant) for name, column in added.items()})
+
+
+def _significant(value: float) -> float:
+    return round(value, 0) if abs(value) >= 10**DIGITS else float(f"{value:.{DIGITS}g}")

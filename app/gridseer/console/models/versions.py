@@ -54,7 +54,10 @@ def compare_versions(request: Request, viewed: ViewedDep, services: ServicesDep,
         viewed=viewed,
         verdict=verdict_on(viewed.model["task"], viewed.version["record"]),
         versions=listed,
-        harms={one["version"]: harms(one["summary"], current) if current else [] for one in listed["items"]},
+        harms={
+            one["version"]: harms(one["summary"], current, viewed.model["aliases"].get(PRODUCTION)) if current else []
+            for one in listed["items"]
+        },
         promotions=aliases.list_promotions(services.db, name, LATEST_PROMOTIONS)["items"],
     )
 

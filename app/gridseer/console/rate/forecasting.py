@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from gridseer.api.routing import ServicesDep, heavy
+from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.options import ReadOptions
 from gridseer.console.addresses import Entries, Held, SaveAs, hold_and_show
 from gridseer.console.forms import Form
@@ -23,7 +23,13 @@ router.add_api_route("/models/{name}/forecast", hold_and_show, methods=["POST"])
 @router.get("/models/{name}/forecast")
 @heavy
 def forecast(
-    request: Request, viewed: ViewedDep, entries: Entries, held: Held, services: ServicesDep, save_as: SaveAs = None
+    request: Request,
+    viewed: ViewedDep,
+    entries: Entries,
+    caller: AnyCaller,
+    held: Held,
+    services: ServicesDep,
+    save_as: SaveAs = None,
 ) -> Response:
     """Until a file of the latest days is chosen, the forecast continues from the training table."""
     form = Form(entries, ForecastOptions, ReadOptions, held=held)
@@ -33,7 +39,7 @@ def forecast(
             with form.file().open() as source:
                 table = read_table(source, form.options(ReadOptions))
         history = table.to_rows() if table else None
-        answer = forecast_rates(services, form.options(RateForecast, history=history, **viewed.choice))
+        answer = forecast_rates(services, form.options(RateForecast, history=history, **viewed.choice), caller)
         form.findings = [*(table.findings if table else []), *answer["findings"]]
         if save_as:
             content = write_table(forecast_table(answer), save_as, form.findings)

@@ -24,8 +24,7 @@ from gridseer.registry.names import Name, VersionNumber
 from gridseer.tables.read import read_table
 from gridseer.training import Task
 from gridseer.workflows.services import Services
-from gridseer.workflows.training.fitting import TRAINERS
-from gridseer.workflows.training.submit import submit_training
+from gridseer.workflows.training.submit import settle, submit_training
 
 FIRST_ROWS = 6
 MOST_LISTED = Paging(limit=1000)
@@ -111,13 +110,13 @@ def _list_page(request: Request, services: Services, form: Form) -> Response:
     return page(request, "training/datasets.html", form, datasets=datasets.list_datasets(services.db))
 
 
-def _check_early(form: Form, task: Task, dataset_id: str, table: Table) -> None:
+def _check_early(services: Services, form: Form, task: Task, dataset_id: str, table: Table) -> None:
     """Say what training would refuse, before anyone fills in the form."""
     if task == "project-cost" and len(table.frame) < LEAST_PROJECTS:
         raise InvalidInput(f"A model needs {LEAST_PROJECTS} past projects, and the table has {len(table.frame)}.")
     if not form.text("target"):
         raise InvalidInput(NO_TARGET[task], fields=["target"])
-    TRAINERS[task].check(table, training_of(form, task, dataset_id))
+    settle(services, training_of(form, task, dataset_id), table)
 
 
 def _table_page(
@@ -128,7 +127,7 @@ def _table_page(
     form.suggest(suggestions(task, dataset, {model["name"] for model in models}))
     if not form.refusal:
         with form.keeping_refusal():
-            _check_early(form, task, dataset["id"], table)
+            _check_early(services, form, task, dataset["id"], table)
     reading.findings = dataset["findings"]
     reading.offer({"text_columns": [column["name"] for column in dataset["columns"]]})
     rows = Table(table.frame.head(FIRST_ROWS)).to_rows()

@@ -31,6 +31,7 @@ class EstimatedFile:
     findings: list[Finding]
     answer: Mapping[str, Any]
     items: Sequence[Mapping[str, Any]]  # the answer's, one for each row
+    own_columns: list[str]  # the user's, with which the table starts
 
     @property
     def sheets(self) -> dict[str, pd.DataFrame]:
@@ -118,4 +119,6 @@ def estimate_file(
     ):
         del added["cost"]
     findings = [*_totals(answer), *table.findings, *answer["findings"]]
-    return EstimatedFile(with_estimates(table, added), findings, answer, answer[job.listed_in])
+    return EstimatedFile(
+        with_estimates(table, added), findings, answer, answer[job.listed_in], list(table.frame.columns)
+    )
