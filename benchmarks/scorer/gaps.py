@@ -114,7 +114,8 @@ def make_mask(size: int, length: int, share: float, rng: np.random.Generator) ->
 
 def ask(service: Service, kind: str, window: pd.Series, sent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the filled values and their bounds, having checked what every answer promises."""
-    [answer] = service.impute(kind, [as_series("m", window.index[0], window.index[1] - window.index[0], sent)])
+    series = as_series("m", window.index[0], window.index[1] - window.index[0], sent)
+    [answer] = service.impute(kind, [series], replace_suspect=False)
     values, gap = np.array(answer["values"], float), np.isnan(sent)
     if len(values) != len(sent):
         sys.exit(f"Sent {len(sent)} values and got {len(values)}.")

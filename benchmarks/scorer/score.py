@@ -8,15 +8,17 @@ import os
 import warnings
 from pathlib import Path
 
+JOBS = ["cost", "plans", "rate", "worklist", "gaps", "bills", "files", "nights", "speed"]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["cost", "rate", "gaps", "speed"])
+    parser.add_argument("job", choices=JOBS)
     parser.add_argument("--url", default="http://127.0.0.1:8000")
-    parser.add_argument("--data", type=Path, required=True, help="the folder of costs/, fleets/ and meters/")
+    parser.add_argument("--data", type=Path, required=True, help="holds costs/, fleets/, meters/, outages/ and cases/")
     parser.add_argument("--only", default="", help="score the files whose name contains this")
     parser.add_argument("--seed", type=int, default=0, help="picks splits, windows and masks")
-    parser.add_argument("--splits", type=int, default=3, help="cost: splits for each table and size")
+    parser.add_argument("--splits", type=int, default=3, help="cost, plans: splits for each table and size")
     parser.add_argument("--mask", help="gaps: one mask alone, such as 10%% or 1d")
     parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="extra request field")
     args = parser.parse_args()
