@@ -30,6 +30,9 @@ def forecast(
     ] = None,
     days: Annotated[int | None, typer.Option(help="How many days to forecast.", show_default="the model's")] = None,
     as_of: Annotated[str | None, typer.Option(help="Today's date, so that a stale history is refused.")] = None,
+    rank_by: Annotated[
+        str | None, typer.Option(help="breach_probability or meter_days_lost.", show_default="breach_probability")
+    ] = None,
     version: Version = "production",
     level: Level = None,
     sheet: Sheet = None,
@@ -44,8 +47,6 @@ def forecast(
 
     arguments.check_output(output, file)
     with arguments.request_fields(context, ForecastOptions, ReadOptions) as fields:
-        if check and "threshold" not in fields:
-            raise InvalidInput("--check needs a `threshold` to check against.", fields=["threshold"])
         body = {"model": model, "version": version, **only(ForecastOptions, fields)}
         findings = []
         if file:
@@ -54,6 +55,8 @@ def forecast(
                 table = read_table(source, ReadOptions(**only(ReadOptions, fields)))
             body["history"], findings = table.to_rows(), table.findings
         answer = Remote(url).json("POST", "/v1/online-rate/forecast", json=body)
+        if check and not any("threshold" in outlook for outlook in (answer, *answer["districts"])):
+            raise InvalidInput("--check needs a `threshold` to check against.", fields=["threshold"])
     give_forecast(answer, findings + answer["findings"], output)
     if check and any(outlook.get("breach_probability", 0) >= LIKELY for outlook in (answer, *answer["districts"])):
         raise typer.Exit(Exit.CHECK_FAILED)
@@ -85,15 +88,15 @@ def _day(day: dict[str, Any]) -> dict[str, str]:
 
 
 def _district(district: dict[str, Any]) -> dict[str, str]:
-    from gridseer.presentation.forecast_table import main_cause
-
     cells = {
         "rank": district["rank"],
         "district": district["district"],
         "latest": figure(district["latest_rate"]),
         "lowest forecast": figure(min(day["value"] for day in district["forecasts"])),
     }
-    return cells | _risk(district) | {"main cause": main_cause(district)}
+    if "expected_meter_days_lost" in district:
+        cells["meter-days to lose"] = f"{district['expected_meter_days_lost']:,.0f}"
+    return cells | _risk(district) | {"why": district["reason"]}
 
 
 def _risk(outlook: dict[str, Any]) -> dict[str, str]:

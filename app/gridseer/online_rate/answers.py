@@ -41,13 +41,24 @@ class RecentCause(TypedDict):
     points_lost: float
 
 
+class PastDay(TypedDict):
+    """A day's rate as it was."""
+
+    date: str
+    value: float
+
+
 class Outlook(TypedDict):
     """The days ahead, and the recent causes with the costliest first.
 
     With a `threshold`, `breach_probability` is the chance that at least one of the days falls below it.
+    `expected_meter_days_lost` is the mean number of meters offline, summed over the days. `past` has the last 28 days.
     """
 
     forecasts: list[DayForecast]
+    past: list[PastDay]
+    reason: str
+    expected_meter_days_lost: NotRequired[float]
     threshold: NotRequired[float]
     breach_probability: NotRequired[float]
     meters_expected: NotRequired[int]
@@ -55,7 +66,7 @@ class Outlook(TypedDict):
 
 
 class DistrictForecast(Outlook):
-    """One district's outlook. `rank` 1 is the likeliest to breach, or the lowest where there is no threshold."""
+    """One district's outlook. `rank` 1 is the first by `rank_by`; without a threshold, by default, the lowest."""
 
     district: str
     rank: int

@@ -1,14 +1,15 @@
 """A trained online-rate model, ready to answer from its stored payload."""
 
+from datetime import date
 from typing import Any
 
 from gridseer.columns.rows import RawRows
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
 from gridseer.online_rate.daily.layout import DailyLayout
-from gridseer.online_rate.forecast.outlook import Outlooks
-from gridseer.online_rate.forecast.serve import FleetForecaster
-from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
+from gridseer.online_rate.options import ForecastOptions, RatePredictOptions, Thresholds
+from gridseer.online_rate.outlook.outlook import Outlooks
+from gridseer.online_rate.outlook.serve import FleetForecaster
 from gridseer.online_rate.rates import FULL
 from gridseer.online_rate.same_day.predict import SameDayPredictor
 
@@ -25,7 +26,9 @@ class RateModel:
         self.same_day = SameDayPredictor(payload["same_day"], self.layout) if payload["same_day"] else None
         full = FULL[self.layout.scale]
         districts = Outlooks(payload["districts"], full, "district") if payload["districts"] else None
-        self._forecaster = FleetForecaster(self.layout, Outlooks(payload["fleet"], full, "fleet"), districts)
+        self.threshold: Thresholds | None = payload["threshold"]
+        whole = Outlooks(payload["fleet"], full, "fleet")
+        self._forecaster = FleetForecaster(self.layout, whole, districts, self.threshold)
         self.horizon_days = self._forecaster.horizon_days
 
     @property
@@ -40,6 +43,8 @@ class RateModel:
             raise InvalidInput(NO_SAME_DAY, "no_same_day_estimate")
         return self.same_day.predict(rows, options.level)
 
-    def forecast(self, history: RawRows | None = None, options: ForecastOptions = _FORECAST_DEFAULTS) -> Forecast:
-        """Look ahead from the last day of `history`, or of the training table."""
-        return self._forecaster.forecast(history, options)
+    def forecast(
+        self, history: RawRows | None = None, options: ForecastOptions = _FORECAST_DEFAULTS, today: date | None = None
+    ) -> Forecast:
+        """Look ahead from the last day of `history`, or of the training table. `today` shows if that is long past."""
+        return self._forecaster.forecast(history, options, today)

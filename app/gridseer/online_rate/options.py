@@ -1,7 +1,7 @@
 """What a caller can set when training, estimating and forecasting."""
 
 import datetime
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -11,9 +11,11 @@ from gridseer.training import Options, TrainingOptions
 
 MAX_HORIZON_DAYS = 31
 MAX_DISTRICTS = 500
+MAX_KNOWN_AHEAD = 20
 EVERY_OTHER = "*"
 
 Threshold = Annotated[float, Field(ge=0, le=100)]
+Thresholds = Threshold | Annotated[dict[ColumnName, Threshold], Field(max_length=MAX_DISTRICTS + 1)]
 
 
 class RateOptions(TrainingOptions):
@@ -29,6 +31,14 @@ class RateOptions(TrainingOptions):
     country: Country | None = Field(
         None, description="Whose public holidays to learn from: an ISO 3166 code such as `CN`, `GB` or `US-CA`."
     )
+    threshold: Thresholds | None = Field(
+        None, description="The collection target, as for a forecast. The model remembers it for those that give none."
+    )
+    known_ahead: list[ColumnName] = Field(
+        [],
+        max_length=MAX_KNOWN_AHEAD,
+        description="Columns of causes that are known for the days to come, such as planned outages or forecast wind.",
+    )
     rfe_repeats: int = Field(100, ge=1, le=1000, description="How often RFE is repeated on resampled rows.")
 
 
@@ -37,10 +47,19 @@ class RatePredictOptions(Options):
 
 
 class ForecastOptions(RatePredictOptions, CellOptions):
-    threshold: Threshold | Annotated[dict[ColumnName, Threshold], Field(max_length=MAX_DISTRICTS + 1)] | None = Field(
+    threshold: Thresholds | None = Field(
         None,
         description="The collection target: a fraction up to 1, and per cent above it. An object gives one for each "
-        "district, with `*` for the whole fleet and the districts it leaves out.",
+        "district, with `*` for the whole fleet and the districts it leaves out. By default, the model's.",
+    )
+    rank_by: Literal["breach_probability", "meter_days_lost"] = Field(
+        "breach_probability",
+        description="Rank districts by their chance of missing the target, or by their expected loss.",
+    )
+    ahead: list[dict[ColumnName, Any]] | None = Field(
+        None,
+        max_length=2 * MAX_HORIZON_DAYS * MAX_DISTRICTS,
+        description="Rows for the days to come: the date, the `known_ahead` columns and, unless for all, the district.",
     )
     days: int | None = Field(
         None, ge=1, le=MAX_HORIZON_DAYS, description="How many days to forecast. The model's `horizon_days` by default."

@@ -1,6 +1,6 @@
 """What an online-rate version's record holds. Rates and errors are in per cent and its points throughout."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -128,6 +128,15 @@ class DistrictScore(TypedDict):
     coverage: float
 
 
+class OutageScore(TypedDict):
+    """The backtest's forecasts that were made during a drop, over all horizons, beside the best naive method."""
+
+    forecasts: int
+    error: float
+    naive_error: float
+    coverage: float
+
+
 class Backtest(TypedDict):
     """Forecasts from each day of up to two years, by models that were refitted on the days in `refits`."""
 
@@ -141,6 +150,7 @@ class Backtest(TypedDict):
     coverage: list[LevelCoverage]
     note: str  # says in words where the learned part has weight, and where it has none
     learned_features: list[str]  # what it uses, where it has any weight
+    outages: NotRequired[OutageScore | None]  # null where there was no drop
     learned: FlowRecord | None  # null where the anchor left nothing to learn
     anchor_weights: dict[str, list[float]]  # each ingredient's share of the blend, by horizon
     forecasts: list[PastForecast]  # the fleet's backtest alone

@@ -42,6 +42,9 @@ def summarise(payload: dict[str, Any], record: RateRecord, fleet: Fleet, finding
     if same_day:
         serves.append("same-day estimate")
     serves += [f"district {name}" for name in record["data"]["districts"] if districts]
+    if payload["threshold"] is not None:
+        serves.append("forecast against a remembered threshold")
+    serves += [f"{name} known ahead" for name in sorted({c.column for c in model.layout.causes if c.known_ahead})]
     metrics = {"days": record["data"]["days"], "forecast": _forecast_metrics(backtest)}
     learned = backtest["learned_features"]
     if districts:

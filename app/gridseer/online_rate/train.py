@@ -14,9 +14,10 @@ from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.daily.read import Fleet, read_fleet
 from gridseer.online_rate.daily.roles import find_layout
 from gridseer.online_rate.forecast.backtest import REFITS_AFTER_DAYS, WARM_UP_DAYS, walk_forward
-from gridseer.online_rate.forecast.history import KEPT_DAYS
 from gridseer.online_rate.forecast.record import backtest_record
 from gridseer.online_rate.options import RateOptions
+from gridseer.online_rate.outlook.history import KEPT_DAYS
+from gridseer.online_rate.outlook.ranking import thresholds_by_name
 from gridseer.online_rate.recipes import recipe_for
 from gridseer.online_rate.records import Backtest, RateRecord
 from gridseer.online_rate.same_day.record import same_day_record
@@ -59,6 +60,7 @@ def train(table: Table, options: RateOptions, progress: Progress) -> Trained:
     payload = {
         "layout": layout.to_dict(),
         "same_day": {"model": same_day.model.to_dict(), "inputs": inputs} if same_day else None,
+        "threshold": options.threshold,
         "fleet": whole,
         "districts": by_district,
     }
@@ -70,6 +72,7 @@ def _read(table: Table, options: RateOptions) -> tuple[DailyLayout, Fleet]:
     fleet = read_fleet(table, layout, options.keep_totals)
     if shortfall := _shortfall(fleet.whole, options):
         raise shortfall
+    thresholds_by_name(options.threshold, fleet.districts.names if fleet.districts else [])
     rates = (fleet.districts if layout.group and fleet.districts else fleet.whole).rates
     if np.nanmin(rates) == np.nanmax(rates):
         raise InvalidInput(
@@ -91,7 +94,7 @@ def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
     if len(panel.rated_days) < needed:
         return InvalidInput(
             f"The table has too few days with a rate: {len(panel.rated_days)}, where a forecast of "
-            f"{options.horizon_days} days needs {needed}. Send a longer period; 120 days are always enough.",
+            f"{options.horizon_days} days needs {needed}. Send a longer period.",
             "too_few_days",
         )
     rated = ~np.isnan(panel.rates)

@@ -1,7 +1,12 @@
 """Bring the payload of an online-rate version from an earlier artifact format up to today's."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
+
+import numpy as np
+
+from gridseer.online_rate.forecast.shift_habits import USUAL_HABITS
 
 Stored = dict[str, Any]
 
@@ -15,6 +20,7 @@ SPREAD = ("runs", "weights", "class_edges", "typical_volatility")
 def from_format_1(payload: Stored) -> Stored:
     return {
         **payload,
+        "threshold": None,
         "same_day": payload["same_day"] and _same_day(payload["same_day"]),
         "fleet": _forecast(payload["fleet"]),
         "districts": payload["districts"] and _forecast(payload["districts"]),
@@ -24,7 +30,8 @@ def from_format_1(payload: Stored) -> Stored:
 def _same_day(stored: Stored) -> Stored:
     model = stored["model"]
     terms = [{"cause": _named(CAUSE, cause), "per_size": per_size} for cause, per_size in model["terms"]]
-    return {**stored, "model": {**model, "terms": terms, "trend": model["trend"] and _named(TREND, model["trend"])}}
+    trend = model["trend"] and {**_named(TREND, model["trend"]), "slope_doubts": np.zeros(len(terms))}
+    return {**stored, "model": {**model, "terms": terms, "trend": trend, "guide": None}}
 
 
 def _forecast(stored: Stored) -> Stored:
@@ -36,7 +43,7 @@ def _forecast(stored: Stored) -> Stored:
             **forecaster,
             "correction": forecaster["correction"] and _with_named_causes(forecaster["correction"]),
             "verdicts": _named(VERDICTS, forecaster["verdicts"]),
-            "spread": _named(SPREAD, forecaster["spread"]),
+            "spread": {**_named(SPREAD, forecaster["spread"]), "habits": asdict(USUAL_HABITS)},
         },
     }
 

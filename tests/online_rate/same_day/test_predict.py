@@ -40,6 +40,29 @@ def test_a_size_that_no_column_states_is_learned_from_the_meters_not_yet_install
     assert error(model_of(fleet[:100]), fleet[100:]) < 1e-5
 
 
+def test_meters_that_had_only_begun_to_leave_shrink_the_learned_size():
+    sizes = np.r_[np.linspace(40, 50, 40), np.full(48, 50), 49, 49, np.linspace(49, 42, 30)].round()
+    silent = np.random.default_rng(0).integers(0, 5, 120)
+    silent[88:90] = 2
+    waiting, left = 50 - np.maximum.accumulate(sizes), np.maximum.accumulate(sizes) - sizes
+    fleet = noisy_fleet(120).assign(online_rate=1 - silent / sizes, no_signal=silent, waiting=waiting, left=left)
+    assert error(model_of(fleet[:90]), fleet[90:]) < 1e-5
+
+
+def test_a_count_that_barely_varied_still_counts_when_it_grows():
+    random = np.random.default_rng(3)
+    rare = np.r_[(random.random(140) < 0.04) * random.integers(1, 4, 140), random.poisson(15, 60)]
+    fleet = counted_fleet(np.full(200, 2_000), 3, unexplained=0.001).assign(tampered=rare)
+    fleet["online_rate"] -= rare / 2_000
+    assert error(model_of(fleet[:140]), fleet[140:]) < 0.001  # it is 0.0075 without that count
+
+
+def test_classic_bounds_hold_on_days_past_its_fences():
+    calm, rough = counted_fleet(np.full(100, 2_000)), counted_fleet(np.full(100, 2_000), 1, level=0.96)
+    estimates = model_of(calm, recipe="classic").predict(rows_of(rough))["predictions"]
+    assert rough["online_rate"].between(values(estimates, "lower"), values(estimates, "upper")).mean() >= 0.8
+
+
 def test_among_more_columns_than_days_the_causes_alone_are_needed():
     fleet = counted_fleet(np.full(120, 2_000), unexplained=0.001)
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 150))).add_prefix("noise")

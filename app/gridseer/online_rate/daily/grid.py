@@ -37,7 +37,10 @@ class DayGrid:
         self.series = np.array([places[str(groups[row])] for row in self.rows])
         self.shape = (int(self.days.max()) + 1, len(self.names))
         self.grouped = bool(layout.group)
-        self.unrated = int((~rated & table.frame.drop(columns=table.find(layout.date)).notna().any(axis=1)).sum())
+        unrated = ~rated & table.frame.drop(columns=table.find(layout.date)).notna().any(axis=1)
+        if any(cause.known_ahead for cause in layout.causes):  # later rows are there to give those causes
+            unrated &= ~(days > days[rated].max())
+        self.unrated = int(unrated.sum())
         self.check_size(len(self.names), len(layout.causes))
 
     def check_size(self, series: int, causes: int) -> None:

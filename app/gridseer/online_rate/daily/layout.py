@@ -24,6 +24,7 @@ class Cause:
     column: str
     kind: Literal["count", "value", "category", "size"]
     level: str = ""
+    known_ahead: bool = False
 
     @property
     def name(self) -> str:

@@ -43,6 +43,29 @@ class Panel:
             values=self.values[days],
         )
 
+    def overlaid(self, later: Self) -> Self:
+        """Return the days and series of both, with the causes of `later`, whose figures stand where it has a rate."""
+        names = list(dict.fromkeys([*self.names, *later.names]))
+        first_day = min(self.first_day, later.first_day)
+        starts = [int((panel.first_day - first_day).astype(int)) for panel in (self, later)]
+        shape = (max(starts[0] + len(self.rates), starts[1] + len(later.rates)), len(names))
+        rates, sizes = np.full((2, *shape), np.nan)
+        values = np.full((*shape, len(later.causes)), np.nan)
+        for start, panel in zip(starts, (self, later), strict=True):
+            days, series = np.nonzero(~np.isnan(panel.rates) | ~np.isnan(panel.sizes))
+            at = start + days, np.array([names.index(name) for name in panel.names])[series]
+            rates[at], sizes[at] = panel.rates[days, series], panel.sizes[days, series]
+            for place, cause in enumerate(later.causes):
+                if cause in panel.causes:
+                    values[(*at, place)] = panel.values[days, series, panel.causes.index(cause)]
+        return replace(later, first_day=first_day, names=names, rates=rates, sizes=sizes, values=values)
+
+    def followed_by(self, coming: Self) -> Self:
+        """Add the causes of the days to come, whose rates are unknown."""
+        unknown = np.full(coming.rates.shape, np.nan)
+        rates, sizes = (np.concatenate([part, unknown]) for part in (self.rates, self.sizes))
+        return replace(self, rates=rates, sizes=sizes, values=np.concatenate([self.values, coming.values]))
+
     def with_causes(self, causes: list[Cause]) -> Self:
         return replace(self, causes=causes, values=self.values[..., [self.causes.index(cause) for cause in causes]])
 

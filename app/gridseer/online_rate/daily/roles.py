@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,10 +49,18 @@ def find_layout(table: Table, options: RateOptions) -> tuple[DailyLayout, list[F
     pairs = {} if group else count_pairs(free, target)
     free = sorted(set(free) - {column for pair in pairs.values() for column in pair})
     size = named_size or _find_size(table, free, rates / FULL[scale])
+    ahead = {table.find(name) for name in options.known_ahead}
+    if taken := sorted(ahead - (set(free) - {size})):
+        raise InvalidInput(
+            f"`known_ahead` names {taken[0]!r}, which is excluded or is no cause. Name columns of causes.",
+            fields=["known_ahead"],
+        )
     if options.features is not None:
-        free = sorted(set(free) & {table.find(name) for name in options.features})
+        free = sorted(set(free) & ({table.find(name) for name in options.features} | ahead))
     causes, findings = _find_causes(table, free, size, group, date)
-    stems = _paired_stems([cause.column for cause in causes if cause.kind == "count"], list(pairs))
+    causes = [replace(cause, known_ahead=cause.column in ahead) for cause in causes]
+    counts = [cause.column for cause in causes if cause.kind == "count" and not cause.known_ahead]
+    stems = _paired_stems(counts, list(pairs))
     return DailyLayout(date, target, scale, size, group, bool(pairs), causes, stems), findings
 
 

@@ -14,10 +14,11 @@ from gridseer.flow.learn import Learned, Plan
 from gridseer.online_rate.daily.causes import forecast_causes
 from gridseer.online_rate.daily.panel import Panel, gather
 from gridseer.online_rate.forecast.fit import fit_blend, fit_correction
+from gridseer.online_rate.forecast.fit_shifts import fit_habits
 from gridseer.online_rate.forecast.fit_spread import fit_spread, typical_volatility
 from gridseer.online_rate.forecast.forecaster import Correction, Forecaster
 from gridseer.online_rate.forecast.judge import judge
-from gridseer.online_rate.forecast.recent import Recent, look_back
+from gridseer.online_rate.forecast.recent import Recent, look_back, without_shifts
 from gridseer.online_rate.forecast.spread import volatility
 from gridseer.online_rate.options import RateOptions
 from gridseer.online_rate.recipes import recipe_for
@@ -41,6 +42,7 @@ class Walk:
     panel: Panel
     whole: Panel  # the fleet that it is, or is part of
     recent: Recent
+    unshifted: Recent
     actual: FloatArray
     anchor: FloatArray
     corrections: FloatArray
@@ -63,7 +65,10 @@ def walk_forward(
     actual = gather(panel.rates, recent.days[:, None] + np.arange(1, options.horizon_days + 1), recent.series)
     refits = [int(panel.rated_days[count - 1]) for count in REFITS_AFTER_DAYS if count < len(panel.rated_days)]
     quantiles = np.full((len(SHARES), *actual.shape), np.nan)
-    walk = Walk(panel, whole, recent, actual, np.zeros_like(actual), np.zeros_like(actual), quantiles, refits)
+    unshifted = without_shifts(panel, recent, np.ones(len(actual)))
+    walk = Walk(
+        panel, whole, recent, unshifted, actual, np.zeros_like(actual), np.zeros_like(actual), quantiles, refits
+    )
     last_day = len(panel.rates) - 1
     for step, (day, until) in enumerate(zip(refits, [*refits[1:], last_day + 1], strict=True)):
         progress(step / (len(refits) + 2))
@@ -103,7 +108,9 @@ def _refit(walk: Walk, today: int, options: RateOptions, final: bool) -> Fitted:
     # Until the backtest is long enough, the bounds also draw on the days that the first blend was fitted on.
     runs = tested if len(np.unique(recent.days[tested])) >= FEWEST_RUN_DAYS else np.arange(len(actual))
     errors = actual[runs] - verdicts.combine(recent[runs], walk.anchor[runs], corrections[runs])
-    spread = fit_spread(recent[runs], errors, typical)
+    shifted = np.flatnonzero(recent.shift)
+    habits = fit_habits(recent[shifted], walk.unshifted[shifted], blend, actual[shifted])
+    spread = fit_spread(recent[runs], errors, typical, habits)
     served = correction if verdicts.learned_weights.any() else None
     return Fitted(Forecaster(blend, served, verdicts, spread), correction, learned, names)
 
@@ -131,3 +138,6 @@ def _forecast(walk: Walk, fitted: Fitted, rows: slice) -> None:
         walk.corrections[rows] = fitted.correction.predict(walk.panel, recent, walk.anchor[rows])
     points = forecaster.verdicts.combine(recent, walk.anchor[rows], walk.corrections[rows])
     walk.quantiles[:, rows] = forecaster.spread.quantiles(points, recent, SHARES)
+    if len(shifted := np.flatnonzero(recent.shift)):
+        quantiles = forecaster.spread.quantiles(*forecaster.course(walk.panel, recent[shifted]), SHARES)
+        walk.quantiles[:, rows.start + shifted] = quantiles

@@ -8,11 +8,10 @@ import numpy as np
 from gridseer.arrays import FloatArray
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel, gather, known_median
-from gridseer.online_rate.forecast.recent import Recent
+from gridseer.online_rate.forecast.recent import USUAL_DAYS, Recent
 from gridseer.timeline.calendars import day_types, weekdays
 
 MOST_LAG_DAYS = 14
-USUAL_DAYS = 28
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 CALENDAR = [*(f"weekday_{day}" for day in WEEKDAYS), "weekend_or_holiday", "holiday", "day_after_holiday"]
 RATES = [
@@ -31,7 +30,8 @@ def feature_names(causes: list[Cause]) -> list[str]:
 
 
 def cause_feature_names(cause: Cause) -> list[str]:
-    return [f"{cause.name} (latest)", *(f"{cause.name} (lag {lag})" for lag in range(1, MOST_LAG_DAYS + 1))]
+    first = f"{cause.name} (that day)" if cause.known_ahead else f"{cause.name} (latest)"
+    return [first, *(f"{cause.name} (lag {lag})" for lag in range(1, MOST_LAG_DAYS + 1))]
 
 
 def features(panel: Panel, recent: Recent, anchor: FloatArray, country: str | None) -> FloatArray:
@@ -68,10 +68,11 @@ def _rates(recent: Recent, anchor: FloatArray) -> FloatArray:
 
 
 def _causes(panel: Panel, recent: Recent, horizon_days: int) -> FloatArray:
-    """Each cause's excess over its usual level. A lag that falls after the origin is unknown, so it counts as usual."""
-    window = gather(panel.shares, recent.days[:, None] - np.arange(USUAL_DAYS), recent.series)
-    excess = np.nan_to_num(window - known_median(window)[:, None])
-    ages = np.arange(1, MOST_LAG_DAYS + 1) - np.arange(1, horizon_days + 1)[:, None]
-    ages = np.column_stack([np.zeros(horizon_days, dtype=int), ages])
-    lagged = np.where((ages >= 0)[..., None], excess[:, ages.clip(0)], 0.0)
+    """Each cause's excess over its usual level. After the origin it counts as usual, unless it is known ahead."""
+    known_ahead = np.array([cause.known_ahead for cause in panel.causes], dtype=bool)
+    window = gather(panel.shares, recent.days[:, None] - np.arange(-horizon_days, USUAL_DAYS), recent.series)
+    excess = np.nan_to_num(window - known_median(window[:, horizon_days:])[:, None])
+    excess[:, :horizon_days, ~known_ahead] = 0
+    lagged = excess[:, horizon_days + np.arange(MOST_LAG_DAYS + 1) - np.arange(1, horizon_days + 1)[:, None]]
+    lagged[:, :, 0] = np.where(known_ahead, lagged[:, :, 0], excess[:, horizon_days, None])
     return lagged.transpose(0, 1, 3, 2).reshape(len(window), horizon_days, -1)

@@ -31,7 +31,7 @@ def recency(days: IntArray) -> FloatArray:
 
 def fit_blend(recent: Recent, actual: FloatArray, volatility: FloatArray) -> FloatArray:
     """Return each horizon's convex weights of least absolute error, smoothed over neighbouring horizons."""
-    weights = recency(recent.days) / volatility
+    weights = recency(recent.days) / np.sqrt(volatility)
     horizons = np.arange(1, actual.shape[1] + 1)
     fitted = {}
     for horizon in np.intersect1d(FITTED_HORIZONS, horizons):

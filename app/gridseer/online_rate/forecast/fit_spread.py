@@ -7,12 +7,15 @@ from gridseer.cleaning import interpolate
 from gridseer.online_rate.forecast.fit import recency
 from gridseer.online_rate.forecast.judge import CLEAR, standard_error
 from gridseer.online_rate.forecast.recent import Recent
+from gridseer.online_rate.forecast.shift_habits import ShiftHabits
 from gridseer.online_rate.forecast.spread import ForecastSpread, volatility
 
 MOST_RUNS = 2_000
 RUNS_PER_CLASS = 300
 OTHER_CLASS_WEIGHT = 0.02
 LEAST_VOLATILITY = 1e-5
+# A few weeks of errors understate the large ones to come, so tails are stretched by this ÷ the weeks seen.
+UNSEEN_WEEKS, FEWEST_WEEKS = 6.0, 20
 
 
 def typical_volatility(recent: Recent) -> float:
@@ -20,7 +23,7 @@ def typical_volatility(recent: Recent) -> float:
     return max(float(weights @ recent.movement / (weights @ recent.movement_weight + 1e-12)), LEAST_VOLATILITY)
 
 
-def fit_spread(recent: Recent, errors: FloatArray, typical: float) -> ForecastSpread:
+def fit_spread(recent: Recent, errors: FloatArray, typical: float, habits: ShiftHabits) -> ForecastSpread:
     """`errors` is origins × horizons, with NaN where the outcome is unknown."""
     known = (~np.isnan(errors)).sum(axis=1)
     # The newest origins have seen only their first days, which would make the later ones look too certain.
@@ -29,11 +32,13 @@ def fit_spread(recent: Recent, errors: FloatArray, typical: float) -> ForecastSp
     days, volatilities = recent.days[rows], volatility(recent, typical)[rows]
     runs = np.nan_to_num(interpolate((errors[rows] / volatilities[:, None]).T).T)
     runs -= [_chance_lean(column, days) for column in runs.T]
+    tails = runs - runs.clip(*np.quantile(runs, [0.25, 0.75], axis=0))
+    runs += tails * UNSEEN_WEEKS / max(len(np.unique(days // 7)), FEWEST_WEEKS)
     classes = min(len(np.unique(recent.series)), 1 + len(rows) // RUNS_PER_CLASS)
     edges = np.quantile(volatilities, np.arange(1, classes) / classes)
     in_class = np.searchsorted(edges, volatilities) == np.arange(classes)[:, None]
     weights = recency(days) * np.where(in_class, 1, OTHER_CLASS_WEIGHT)
-    return ForecastSpread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical)
+    return ForecastSpread(runs, weights / weights.sum(axis=1, keepdims=True), edges, typical, habits)
 
 
 def _chance_lean(errors: FloatArray, days: IntArray) -> float:

@@ -9,7 +9,8 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.features import features
-from gridseer.online_rate.forecast.recent import Recent
+from gridseer.online_rate.forecast.recent import Recent, without_shifts
+from gridseer.online_rate.forecast.shift_habits import ShiftHabits, shift_kinds
 from gridseer.online_rate.forecast.spread import ForecastSpread
 from gridseer.svr.kernel import KernelSum
 
@@ -57,11 +58,12 @@ class Forecaster:
     verdicts: Verdicts
     spread: ForecastSpread
 
-    def points(self, panel: Panel, recent: Recent) -> FloatArray:
-        """Return origins × horizons, for `spread` to turn into medians, bounds and probabilities."""
+    def course(self, panel: Panel, seen: Recent) -> tuple[FloatArray, Recent]:
+        """Return origins × horizons without the live shifts, and the origins as the spread must be given them."""
+        recent = without_shifts(panel, seen, self.spread.habits.weights[shift_kinds(seen)])
         anchor = recent.ingredients @ self.blend.T
         corrections = self.correction.predict(panel, recent, anchor) if self.correction else np.zeros_like(anchor)
-        return self.verdicts.combine(recent, anchor, corrections)
+        return self.verdicts.combine(recent, anchor, corrections), recent
 
     @property
     def causes(self) -> list[Cause]:
@@ -73,7 +75,8 @@ class Forecaster:
             causes = [Cause(**cause) for cause in correction["causes"]]
             kernel_sum = KernelSum.from_dict(correction["kernel_sum"])
             correction = Correction(**{**correction, "kernel_sum": kernel_sum, "causes": causes})
-        return cls(stored["blend"], correction, Verdicts(**stored["verdicts"]), ForecastSpread(**stored["spread"]))
+        spread = ForecastSpread(**{**stored["spread"], "habits": ShiftHabits(**stored["spread"]["habits"])})
+        return cls(stored["blend"], correction, Verdicts(**stored["verdicts"]), spread)
 
     def to_dict(self) -> dict[str, Any]:
         correction = self.correction and {

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.online_rate.daily.panel import BORROWING_DAYS, Panel, gather, known_median
+from gridseer.online_rate.forecast.shifts import Shifts, find_shifts
 
 WINDOW_DAYS = 112
 HALF_LIVES_DAYS = (1, 2, 5, 20)
@@ -17,6 +18,8 @@ NAIVE_METHODS = ["last_value", "week_median", "same_weekday"]
 VOLATILITY_HALF_LIFE_DAYS = 10
 PATTERN_NOISES = 5.0  # two standard errors of a median, in median absolute deviations of one day
 BLOCK_ORIGINS = 4_096
+USUAL_DAYS = 28
+LEAST_EFFECT_T = 4.0
 MOST_OF_A_WEEK_DAYS = 5
 FEWEST_PATTERN_WEEKS = 3
 # Rates move in whole meters if rate × size is this near a whole number on all but this share of days.
@@ -39,6 +42,10 @@ class Recent:
     movement: FloatArray  # the weighted sum of the rate's recent changes
     movement_weight: FloatArray
     whole_meters: FloatArray  # the fleet's size where rates move in whole meters, else NaN
+    shift: FloatArray  # the live shift, or 0
+    shift_age: IntArray
+    shift_clarity: FloatArray
+    taken_out: FloatArray  # the part of the shift that the rates above are without
 
     def __getitem__(self, rows: IntArray | BoolArray | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -56,17 +63,36 @@ def look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
     return Recent(*(np.concatenate([getattr(block, field.name) for block in blocks]) for field in fields(Recent)))
 
 
-def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
+def without_shifts(panel: Panel, recent: Recent, shares: FloatArray) -> Recent:
+    """Sum up the windows as they would have been without this share of each live shift."""
+    rows = np.flatnonzero(recent.shift * shares)
+    if not len(rows):
+        return recent
+    shifts = Shifts(recent.shift[rows], recent.shift_age[rows], recent.shift_clarity[rows])
+    changed = _look_back(panel, recent.days[rows], recent.series[rows], shifts, shares[rows])
+    merged = recent[np.arange(len(shares))]
+    for field in fields(Recent):
+        getattr(merged, field.name)[rows] = getattr(changed, field.name)
+    return merged
+
+
+def _look_back(
+    panel: Panel, days: IntArray, series: IntArray, shifts: Shifts | None = None, shares: FloatArray | float = 0.0
+) -> Recent:
     window_days = days[:, None] - _LAGS
     own = gather(panel.rates, window_days, series)
     peers = gather(panel.peer_rates[:, None], window_days, np.zeros_like(series))
     window = _borrowed(own, peers)
     pattern = _weekday_pattern(window)
-    last, week_median = _latest(window)
     # Levels are read with the weekdays evened out, or a forecast made on a slow Sunday would be low all week.
     swing = np.tile(pattern, WINDOW_DAYS // 7)
+    swing += _effects_known_ahead(panel, window_days, series, own - swing)
+    shifts = shifts or find_shifts(own - swing)
+    shifted = (shares * shifts.sizes)[:, None] * (shifts.ages[:, None] > _LAGS)
+    window = window - shifted
+    last, week_median = _latest(window)
     evened = window - swing
-    movement, movement_weight = _movement(own - swing)
+    movement, movement_weight = _movement(own - shifted - swing)
     return Recent(
         days=days,
         series=series,
@@ -78,6 +104,10 @@ def _look_back(panel: Panel, days: IntArray, series: IntArray) -> Recent:
         movement=movement,
         movement_weight=movement_weight,
         whole_meters=_whole_meters(own, gather(panel.known_sizes, window_days, series)),
+        shift=shifts.sizes,
+        shift_age=shifts.ages,
+        shift_clarity=shifts.clarities,
+        taken_out=shares * shifts.sizes,
     )
 
 
@@ -104,6 +134,23 @@ def _weekday_pattern(window: FloatArray) -> FloatArray:
     count = (~np.isnan(weeks)).sum(axis=1)
     chance = (PATTERN_NOISES * noise) ** 2 / np.maximum(count, 1)
     return np.where(count >= FEWEST_PATTERN_WEEKS, pattern * np.maximum(1 - chance / (pattern**2 + 1e-18), 0), 0.0)
+
+
+def _effects_known_ahead(panel: Panel, window_days: IntArray, series: IntArray, rates: FloatArray) -> FloatArray:
+    """What the causes known ahead clearly did to each day, so that a planned outage isn't taken for the level."""
+    effects = np.zeros_like(rates)
+    for place in np.flatnonzero([cause.known_ahead for cause in panel.causes]):
+        values = gather(panel.shares[..., place], window_days, series)
+        known = ~np.isnan(values + rates)
+        count = np.maximum(known.sum(axis=1, keepdims=True), 1)
+        cause, rest = (np.where(known, part, 0) for part in (values, rates - effects))
+        cause, rest = (known * (part - part.sum(axis=1, keepdims=True) / count) for part in (cause, rest))
+        squares = np.vecdot(cause, cause) + 1e-18
+        slopes = np.vecdot(cause, rest) / squares
+        noise = np.sqrt(((rest - slopes[:, None] * cause) ** 2).sum(axis=1) / count[:, 0])
+        slopes *= np.abs(slopes) * np.sqrt(squares) > LEAST_EFFECT_T * noise
+        effects += slopes[:, None] * np.nan_to_num(values - known_median(values[:, :USUAL_DAYS])[:, None])
+    return effects
 
 
 def _borrowed(own: FloatArray, peers: FloatArray) -> FloatArray:

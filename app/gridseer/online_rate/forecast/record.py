@@ -9,7 +9,7 @@ from gridseer.online_rate.forecast.backtest import LEVELS, REMEMBERED_DAYS, Fitt
 from gridseer.online_rate.forecast.forecaster import NO_FALLBACK
 from gridseer.online_rate.forecast.judge import standard_error
 from gridseer.online_rate.forecast.recent import INGREDIENTS, NAIVE_METHODS
-from gridseer.online_rate.records import Backtest, DistrictScore, HorizonScore, PastForecast
+from gridseer.online_rate.records import Backtest, DistrictScore, HorizonScore, OutageScore, PastForecast
 
 MOST_LISTED_FORECASTS = 2_800
 USUAL_LEVEL = LEVELS.index(0.8)
@@ -50,6 +50,7 @@ def backtest_record(walk: Walk, fitted: Fitted) -> Backtest:
         ],
         note=_note(fitted.forecaster.verdicts.learned_weights),
         learned_features=chosen if fitted.forecaster.correction else [],
+        outages=_outages(scored),
         learned=flow_record(fitted.learned, fitted.names) if fitted.learned else None,
         anchor_weights=dict(zip(INGREDIENTS, fitted.forecaster.blend.T.round(4).tolist(), strict=True)),
         forecasts=[] if of_districts else _past_forecasts(walk, scored),
@@ -74,13 +75,12 @@ def _horizon(scored: _Scored, fitted: Fitted, horizon: int) -> HorizonScore:
 
 
 def _note(weights: FloatArray) -> str:
-    rivals = "the naive methods and the anchor"
     if not weights.any():
-        return f"The learned part did not clearly beat {rivals} in the backtest, so it has no weight."
+        return "Causes and the calendar did not clearly improve past forecasts, so they have no weight."
     if weights.all():
-        return f"The learned part beat {rivals} in the backtest, and has weight at every horizon."
+        return "Causes, the calendar or patterns in the rates improved past forecasts of every day ahead."
     days = ", ".join(str(horizon + 1) for horizon in np.flatnonzero(weights))
-    return f"The learned part beat {rivals} on days {days} ahead. On the others it did not, and has no weight."
+    return f"Causes, the calendar or patterns in the rates improved past forecasts of days {days} ahead only."
 
 
 def _past_forecasts(walk: Walk, scored: _Scored) -> list[PastForecast]:
@@ -111,6 +111,18 @@ def _districts(walk: Walk, scored: _Scored) -> list[DistrictScore]:
             )
         )
     return scores
+
+
+def _outages(scored: _Scored) -> OutageScore | None:
+    rows = scored.recent.shift < 0
+    if not rows.any():
+        return None
+    return OutageScore(
+        forecasts=int((~np.isnan(scored.actual[rows])).sum()),
+        error=_mean(scored.errors[rows]),
+        naive_error=min(map(_mean, scored.naive_errors[:, rows])),
+        coverage=_mean(scored.covered[USUAL_LEVEL, rows]),
+    )
 
 
 def _mean(values: FloatArray) -> float:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.daily.layout import Cause
 from gridseer.svr.kernel import KernelSum
+
+GUIDE_MARGIN = 1.25
 
 
 class Term(NamedTuple):
@@ -36,6 +38,12 @@ class Trend:
     numerator: FloatArray  # the intercept, then a coefficient for each term
     denominator: FloatArray
     least_denominator: float
+    slope_doubts: FloatArray  # for each term, the standard deviation of a slope that had to be guessed
+
+    def of_terms(self, kept: IntArray) -> "Trend":
+        with_intercept = np.append(0, kept + 1)
+        numerator, denominator = self.numerator[with_intercept], self.denominator[with_intercept]
+        return Trend(numerator, denominator, self.least_denominator, self.slope_doubts[kept])
 
     def predict(self, inputs: FloatArray) -> FloatArray:
         size = np.maximum(self.denominator[0] + inputs @ self.denominator[1:], self.least_denominator)
@@ -55,6 +63,9 @@ class SameDay:
     high: FloatArray
     missing_spread: FloatArray  # how much the estimate loses without each term, as a standard deviation
     error_quantiles: FloatArray  # the ErrorCurve of held-out errors
+    # For an SVR that stands alone: a straight line through the raw days, which its bounds must reach. Smoothing and
+    # clipping bias it most on the very days that matter, and its usual errors say nothing of those.
+    guide: Trend | None = None
 
     def predict(self, inputs: FloatArray) -> FloatArray:
         inputs = np.where(np.isnan(inputs), self.usual, inputs)
@@ -70,8 +81,15 @@ class SameDay:
         rates = self.predict(inputs)
         below, above = ErrorCurve(self.error_quantiles).bounds(level)
         stretch = 1 + self._excess(inputs)
-        unknown = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(np.isnan(inputs) @ self.missing_spread**2)
+        missing = np.isnan(inputs)
+        variances, filled = missing @ self.missing_spread**2, np.where(missing, self.usual, inputs)
+        if self.trend:
+            variances += (filled - self.usual) ** 2 @ self.trend.slope_doubts**2
+        unknown = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variances)
         lower, upper = rates - np.hypot(below * stretch, unknown), rates + np.hypot(above * stretch, unknown)
+        if self.guide:
+            gaps = GUIDE_MARGIN * (self.guide.predict(filled) - rates)
+            lower, upper = lower + np.minimum(gaps, 0), upper + np.maximum(gaps, 0)
         return rates, np.maximum(lower, 0), np.minimum(upper, 1)
 
     def _excess(self, inputs: FloatArray) -> FloatArray:
@@ -84,6 +102,7 @@ class SameDay:
         parts = {
             "terms": [Term(Cause(**term["cause"]), term["per_size"]) for term in stored["terms"]],
             "trend": stored["trend"] and Trend(**stored["trend"]),
+            "guide": stored["guide"] and Trend(**stored["guide"]),
             "kernel_sum": stored["kernel_sum"] and KernelSum.from_dict(stored["kernel_sum"]),
         }
         return cls(**{**stored, **parts})
@@ -93,5 +112,6 @@ class SameDay:
             **vars(self),
             "terms": [{"cause": asdict(term.cause), "per_size": term.per_size} for term in self.terms],
             "trend": self.trend and asdict(self.trend),
+            "guide": self.guide and asdict(self.guide),
             "kernel_sum": self.kernel_sum and self.kernel_sum.to_dict(),
         }

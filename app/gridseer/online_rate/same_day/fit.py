@@ -25,6 +25,7 @@ class Choice:
 class SameDayFit:
     """Everything fitted on one stretch of days, before a choice is made among it."""
 
+    days: Panel
     terms: list[Term]
     rows: DayRows
     trends: dict[TrendForm, Trend]
@@ -69,7 +70,7 @@ def fit_days(panel: Panel, terms: list[Term], recipe: RateRecipe, rehearsal: boo
     blocks = np.array_split(np.arange(len(sample)), 5)  # of consecutive days, as neighbours give each other away
     folds = [(np.delete(np.arange(len(sample)), block), block) for block in blocks]
     inputs = rows.inputs[sample].clip(low, high)[:, svr_terms]
-    return SameDayFit(terms, rows, trends, learn(inputs, rows.rates[sample], plan, folds), svr_terms, low, high)
+    return SameDayFit(panel, terms, rows, trends, learn(inputs, rows.rates[sample], plan, folds), svr_terms, low, high)
 
 
 def used(model: SameDay) -> BoolArray:

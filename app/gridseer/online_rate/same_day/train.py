@@ -13,17 +13,17 @@ from gridseer.arrays import FloatArray
 from gridseer.intervals import ErrorCurve
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.recipes import RateRecipe
-from gridseer.online_rate.same_day.estimator import SameDay, Trend
+from gridseer.online_rate.same_day.estimator import SameDay
 from gridseer.online_rate.same_day.fit import Choice, SameDayFit, fit_days, used
-from gridseer.online_rate.same_day.forms import TrendForm
-from gridseer.online_rate.same_day.rows import DayRows, rows_as_sent
+from gridseer.online_rate.same_day.forms import ROUNDING_ERROR, TrendForm
+from gridseer.online_rate.same_day.rows import DayRows, complete_rows, rows_as_sent
+from gridseer.online_rate.same_day.trend import fit_trend
 
 TRAINING_SHARES = (0.5, 0.7)
 SVR_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 # The more flexible choice must cut the held-out error to this share of the plainer one's.
 CLEARLY_BETTER = 0.9
 NEARLY_EXACT = 0.2
-ROUNDING_ERROR = 1e-6
 LEAST_COMPLETE_SHARE = 0.5
 
 
@@ -99,19 +99,21 @@ def _calibrated(fit: SameDayFit, choice: Choice, errors: FloatArray, latest_days
         own = _errors(fit, choice, rows_as_sent(latest_days, fit.terms))
         larger = np.maximum(*(np.quantile(np.abs(each), np.linspace(0, 1, len(errors))) for each in (errors, own)))
         errors = np.concatenate([-larger, larger])
+        raw, nothing = complete_rows(fit.days, fit.terms), np.zeros(len(spread), dtype=bool)
+        model = replace(model, guide=fit_trend(raw.inputs, raw.rates, used(model), nothing, nothing))
     return replace(model, missing_spread=spread, error_quantiles=ErrorCurve.fit(errors).quantiles)
 
 
 def _trimmed(model: SameDay) -> SameDay:
     spread = model.missing_spread
     kept = np.array(sorted(np.flatnonzero(used(model)), key=lambda term: -spread[term]), dtype=int)
-    with_intercept, places = np.append(0, kept + 1), kept.tolist()
+    places = kept.tolist()
     trend, kernel_sum = model.trend, model.kernel_sum
     return replace(
         model,
         terms=[model.terms[term] for term in kept],
-        trend=trend
-        and Trend(trend.numerator[with_intercept], trend.denominator[with_intercept], trend.least_denominator),
+        trend=trend and trend.of_terms(kept),
+        guide=model.guide and model.guide.of_terms(kept),
         kernel_sum=kernel_sum and replace(kernel_sum, columns=np.array([places.index(c) for c in kernel_sum.columns])),
         usual=model.usual[kept],
         low=model.low[kept],

@@ -29,7 +29,7 @@ def fit_trend(inputs: FloatArray, rates: FloatArray, above: BoolArray, below: Bo
         np.append(part[0] - part[1:] @ (centre / spread), part[1:] / spread) for part in np.split(coefficients, 2)
     )
     sizes = denominator[0] + inputs @ denominator[1:]
-    return Trend(numerator, denominator, SMALLEST_SIZE * max(float(sizes.min()), 0.01))
+    return Trend(numerator, denominator, SMALLEST_SIZE * max(float(sizes.min()), 0.01), np.zeros(inputs.shape[1]))
 
 
 def _reweighted_fit(

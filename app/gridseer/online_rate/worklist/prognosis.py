@@ -9,13 +9,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.online_rate.durations import AGE_CLASS_EDGES, ending_chances, lasting_chances
 from gridseer.online_rate.worklist.outages import OfflineDays
 
-# Days offline are classed as 1, 2, 3 to 4, 5 to 8 and so on; the last class is open.
-AGE_CLASS_EDGES = 2 ** np.arange(7)
-# With no record to go by, a meter that has been offline for n days comes back the next with a chance of 1 / (n + 1).
-# That counts for as much as this many days of the fleet's own record, in each class.
-PRIOR_DAYS = 4.0
 TREES = 24
 MOST_TRAINING_ROWS = 8_000
 LEAST_LEAF_WEIGHT = 10.0
@@ -66,12 +62,6 @@ def outcomes(offline: OfflineDays, rows: IntArray, days_ahead: int) -> FloatArra
 def _outcomes_by_age(offline: OfflineDays, weights: FloatArray, last_day: int, days_ahead: int) -> FloatArray:
     """A life table, which also learns from outages that are still going on."""
     seen = (offline.days < last_day) & (offline.came_back | (offline.further_days > 0))
-    classes = np.searchsorted(AGE_CLASS_EDGES, offline.days_offline[seen])
-    count = len(AGE_CLASS_EDGES) + 1
-    at_risk = np.bincount(classes, weights[seen], count)
-    returns = np.bincount(classes, weights[seen] * (offline.further_days[seen] == 0), count)
-    typical_ages = np.r_[1, (AGE_CLASS_EDGES[:-1] + 1 + AGE_CLASS_EDGES[1:]) / 2, 2 * AGE_CLASS_EDGES[-1]]
-    return_chances = (returns + PRIOR_DAYS / (typical_ages + 1)) / (at_risk + PRIOR_DAYS)
-    ages = np.arange(1, AGE_CLASS_EDGES[-1] + 2)[:, None] + np.arange(days_ahead)
-    still_offline = np.cumprod(1 - return_chances[np.searchsorted(AGE_CLASS_EDGES, ages)], axis=1)
+    chances = ending_chances(offline.days_offline[seen], offline.further_days[seen] == 0, weights[seen])
+    still_offline = lasting_chances(chances, np.arange(1, AGE_CLASS_EDGES[-1] + 2), days_ahead)
     return np.column_stack([still_offline.mean(axis=1), still_offline[:, -1]])

@@ -1,5 +1,6 @@
 """Say in a dispatcher's words why a meter ranks where it does, and how the ranking has done."""
 
+from gridseer.online_rate.durations import counted_days
 from gridseer.online_rate.tabulation.missed import MissedLog
 from gridseer.online_rate.worklist.answers import WorklistRanking
 from gridseer.online_rate.worklist.outages import RECENT_DAYS, OfflineDays
@@ -7,10 +8,6 @@ from gridseer.online_rate.worklist.trial import Replay
 
 LIKELY_BACK, UNLIKELY_BACK = 0.75, 0.35
 FREQUENT_OUTAGES = 3
-
-
-def counted_days(count: int) -> str:
-    return "1 day" if count == 1 else f"{count:,} days"
 
 
 def meter_reason(log: MissedLog, offline: OfflineDays, row: int, return_probability: float, companions: int) -> str:

@@ -7,13 +7,14 @@ import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.findings import Finding
+from gridseer.online_rate.durations import counted_days
 from gridseer.online_rate.tabulation.missed import UNASSIGNED, MissedLog, date_of
 from gridseer.online_rate.worklist.answers import Incident, OfflineMeter, Worklist
 from gridseer.online_rate.worklist.incidents import find_incidents
 from gridseer.online_rate.worklist.options import WorklistOptions
 from gridseer.online_rate.worklist.outages import OfflineDays, offline_days
 from gridseer.online_rate.worklist.prognosis import fit_prognosis
-from gridseer.online_rate.worklist.reasons import counted_days, meter_reason, ranking_of
+from gridseer.online_rate.worklist.reasons import meter_reason, ranking_of
 from gridseer.online_rate.worklist.trial import LEAST_TREE_WEIGHT, replay
 
 

@@ -1,6 +1,7 @@
 """Answer a request from the version that it names."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
@@ -137,7 +138,7 @@ def forecast_rates(services: Services, request: RateForecast, caller: Caller = U
         raise InvalidInput("Send the days in field 'history' or field 'dataset', not both.")
     history = _rows(services, TableSource(dataset=request.dataset), caller) if request.dataset else request.history
     model, source = chosen_model(services, request, RateModel)
-    return {**source, **model.forecast(history, request)}
+    return {**source, **model.forecast(history, request, date.today())}
 
 
 class RowJob(NamedTuple):

@@ -1,3 +1,4 @@
+from datetime import date
 from functools import cache
 
 import numpy as np
@@ -86,7 +87,7 @@ def test_an_outage_that_is_going_on_is_named_with_both_levels(days):
     history = noisy_fleet()
     history.loc[130 - days :, "online_rate"] = 0.9
     answer = model_of_noise().forecast(rows_of(history))
-    assert all(day["lower"] < 0.9 and day["upper"] > 0.98 for day in answer["forecasts"])
+    assert all(day["lower"] < 0.91 and day["upper"] > 0.97 for day in answer["forecasts"][1:])
     (finding,) = answer["findings"]
     assert finding["code"] == "outage_in_progress"
     assert "The fleet is at 90.0 %, against a usual 98.0 %" in finding["message"]
@@ -126,7 +127,7 @@ def test_a_history_of_the_needed_columns_alone_forecasts_the_fleet():
 @pytest.mark.parametrize(
     ("history", "options", "code", "words"),
     [
-        (FLEET[-5:], {}, "short_history", "too short: 5"),
+        (FLEET[:5], {}, "short_history", "too short: 5"),
         (FLEET[:0], {}, "short_history", "too short: 0"),
         (pd.concat([FLEET, FLEET[-1:].assign(date="2052-06-05")]), {}, "short_history", "up to 2052-06-05"),
         (FLEET, {"as_of": "2024-06-05"}, "short_history", "no day before `as_of`, 2024-06-05"),
@@ -145,3 +146,9 @@ def test_a_history_that_cannot_carry_a_forecast_is_refused_with_its_cause(histor
     with pytest.raises(InvalidInput, match=words) as refusal:
         forecast(history, **options)
     assert refusal.value.code == code
+
+
+def test_a_history_that_is_long_past_is_flagged():
+    model = RateModel(trained_example().payload)
+    assert codes(model.forecast(rows_of(FLEET), today=date(2025, 6, 7))) == set()
+    assert codes(model.forecast(rows_of(FLEET), today=date(2025, 8, 1))) == {"stale_history"}

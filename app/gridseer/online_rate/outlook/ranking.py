@@ -8,15 +8,14 @@ from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.online_rate.answers import DistrictForecast, Outlook, RecentCause
 from gridseer.online_rate.daily.panel import BORROWING_DAYS, Panel
-from gridseer.online_rate.forecast.outlook import RECENT_DAYS
-from gridseer.online_rate.options import EVERY_OTHER, ForecastOptions
+from gridseer.online_rate.options import EVERY_OTHER, Thresholds
+from gridseer.online_rate.outlook.outlook import RECENT_DAYS
 
 MOST_DAYS_BEHIND = 14
 
 
-def thresholds_by_name(options: ForecastOptions, districts: list[str]) -> dict[str, float]:
+def thresholds_by_name(given: Thresholds | None, districts: list[str]) -> dict[str, float]:
     """Return fractions under the districts' own spellings, and under `*` for the fleet and all others."""
-    given = options.threshold
     if not isinstance(given, dict):
         given = {} if given is None else {EVERY_OTHER: given}
     spellings = {column_key(name): name for name in districts} | {name: name for name in (*districts, EVERY_OTHER)}
@@ -76,7 +75,7 @@ def absent_districts(history: Panel, trained: Panel) -> list[Finding]:
 
 
 def ranked(
-    panel: Panel, outlooks: dict[int, Outlook], fleet_causes: list[RecentCause] | None, full: float
+    panel: Panel, outlooks: dict[int, Outlook], fleet_causes: list[RecentCause] | None, full: float, by_loss: bool
 ) -> list[DistrictForecast]:
     """`fleet_causes` is given for paired districts, and stands in where they have no causes of their own."""
     districts = []
@@ -93,6 +92,8 @@ def ranked(
             )
         )
     districts.sort(key=_urgency)
+    if by_loss:
+        districts.sort(key=lambda district: -district.get("expected_meter_days_lost", 0.0))
     for rank, district in enumerate(districts, 1):
         district["rank"] = rank
     return districts

@@ -6,13 +6,15 @@ import numpy as np
 
 from gridseer.arrays import FloatArray
 from gridseer.findings import Finding
-from gridseer.online_rate.answers import DayForecast, Outlook, RecentCause
+from gridseer.online_rate.answers import DayForecast, Outlook, PastDay, RecentCause
 from gridseer.online_rate.daily.panel import Panel, known_median
 from gridseer.online_rate.forecast.forecaster import Forecaster
-from gridseer.online_rate.forecast.outages import find_outages
 from gridseer.online_rate.forecast.recent import look_back
+from gridseer.online_rate.forecast.shifts import SURE_CLARITY
+from gridseer.online_rate.outlook.reasons import outage_finding, outlook_reason
 
 RECENT_DAYS = 3
+PAST_DAYS = 28
 MOST_CAUSES = 5
 OFFLINE_SLOPE = -0.5  # a count of offline meters has a slope of -1
 
@@ -27,44 +29,55 @@ class Outlooks:
         self._full, self._scope = full, scope
 
     def forecast(
-        self, panel: Panel, sizes: FloatArray, thresholds: dict[int, float | None], days: int, level: float
+        self,
+        panel: Panel,
+        coming: Panel,
+        sizes: FloatArray,
+        thresholds: dict[int, float | None],
+        days: int,
+        level: float,
     ) -> tuple[list[Outlook], list[Finding]]:
         """Return an outlook for each series that `thresholds` lists, in its order, and a finding for each outage."""
-        origin, series = len(panel.rates) - 1, np.array(list(thresholds))
-        recent = look_back(panel, np.full(len(series), origin), series)
-        points, spread = self.forecaster.points(panel, recent), self.forecaster.spread
+        origin, series, spread = len(panel.rates) - 1, np.array(list(thresholds)), self.forecaster.spread
+        seen = look_back(panel, np.full(len(series), origin), series)
+        points, recent = self.forecaster.course(panel.followed_by(coming), seen)
         quantiles = spread.quantiles(points, recent, [0.5, (1 - level) / 2, (1 + level) / 2])[..., :days]
-        dates = panel.iso_dates(origin + np.arange(1, days + 1))
-        outlooks, outages = [], find_outages(panel, recent, spread)
+        day_of_origin, *dates = panel.iso_dates(origin + np.arange(days + 1))
+        outlooks, outages = [], []
         for row, (place, threshold) in enumerate(thresholds.items()):
-            courses = points[[row]]
-            if outage := outages.get(row):
-                # It may go on, fade as forecast, or end tonight, and nothing tells which.
-                courses = np.vstack([courses, *(np.full_like(courses, rate) for rate in (outage.latest, outage.usual))])
-                bounds = spread.quantiles(courses, recent[np.full(3, row)], [(1 - level) / 2, (1 + level) / 2])
-                quantiles[1:, row] = bounds[0].min(axis=0)[:days], bounds[1].max(axis=0)[:days]
+            course, one = points[[row]], recent[row : row + 1]
             outlook = self._outlook(dates, quantiles[:, row], float(sizes[place]))
-            outlook["causes"] = self._causes(panel, place)
+            outlook["past"], outlook["causes"] = self._past(panel, place), self._causes(panel, place)
+            if sizes[place] > 0:
+                lost = sizes[place] * (1 - spread.means(course, one)[:days]).sum()
+                outlook["expected_meter_days_lost"] = round(float(lost), 1)
             if threshold is not None:
-                chances = [spread.breach(course[None], recent[row : row + 1], threshold, days) for course in courses]
-                daily, any_day = (np.maximum(np.mean(part, axis=0), part[0]) for part in zip(*chances, strict=True))
+                daily, any_day = spread.breach(course, one, threshold, days)
                 outlook["threshold"] = round(threshold * self._full, 10)
-                outlook["breach_probability"] = round(float(any_day), 4)
+                outlook["breach_probability"] = round(any_day, 4)
                 for day, chance in zip(outlook["forecasts"], daily.round(4).tolist(), strict=True):
                     day["breach_probability"] = chance
+            shift, age = float(seen.shift[row]), int(seen.shift_age[row])
+            outlook["reason"] = outlook_reason(outlook, shift, age, self._full)
+            if shift < 0 and seen.shift_clarity[row] >= SURE_CLARITY:
+                subject = "The fleet" if self._scope == "fleet" else repr(panel.names[place])
+                lasting = float(spread.lasting(one)[0, 0])
+                outages.append(outage_finding(subject, panel.rates[:, place], age, lasting, day_of_origin))
             outlooks.append(outlook)
-        (day_of_origin,) = panel.iso_dates(np.array([origin]))
-        return outlooks, [
-            outage.finding("The fleet" if self._scope == "fleet" else repr(panel.names[series[row]]), day_of_origin)
-            for row, outage in outages.items()
-        ]
+        return outlooks, outages
+
+    def _past(self, panel: Panel, place: int) -> list[PastDay]:
+        days = np.flatnonzero(~np.isnan(panel.rates[:, place]))
+        days = days[days >= len(panel.rates) - PAST_DAYS]
+        rates = (panel.rates[days, place] * self._full).round(8).tolist()
+        return [PastDay(date=date, value=rate) for date, rate in zip(panel.iso_dates(days), rates, strict=True)]
 
     def _outlook(self, dates: list[str], quantiles: FloatArray, size: float) -> Outlook:
         days = zip(dates, *(quantiles * self._full).round(8).tolist(), strict=True)
         forecasts = [
             DayForecast(date=date, value=value, lower=lower, upper=upper) for date, value, lower, upper in days
         ]
-        outlook = Outlook(forecasts=forecasts, causes=[])
+        outlook = Outlook(forecasts=forecasts, past=[], reason="", causes=[])
         if size > 0:
             outlook["meters_expected"] = round(size)
             for day, rate in zip(forecasts, quantiles[0].tolist(), strict=True):

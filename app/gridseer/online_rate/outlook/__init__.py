@@ -1,0 +1,1 @@
+"""Answer a forecast request: read its days, forecast the fleet and its districts, and rank them."""
