@@ -22,7 +22,7 @@ def test_the_file_holds_the_apis_forecast_for_the_fleet_and_each_district(call, 
 def test_a_terminal_gets_the_days_and_the_ranking(call, on_a_terminal):
     shown = call("forecast", "demo-rate", "--threshold", 50, "--check")
     assert shown.code == 0
-    assert shown.stdout.count("< 1 %") == 7 + 3
+    assert shown.stdout.count("<\N{NO-BREAK SPACE}1\N{NO-BREAK SPACE}%") == 7 + 3
 
 
 def test_a_stale_history_is_refused_with_the_options_that_settle_it(call):

@@ -123,7 +123,7 @@ def _write_xlsx(
     book = Workbook(write_only=True)
     _add_sheet(book, "result", frame)
     if findings:
-        _add_sheet(book, "findings", pd.DataFrame(findings))
+        _add_sheet(book, "findings", pd.DataFrame(findings).drop(columns="fields", errors="ignore"))
     for title, sheet in sheets.items():
         _add_sheet(book, title, sheet)
     book.save(target)

@@ -47,6 +47,10 @@ def test_a_roster_decides_who_is_expected():
     assert counts([meter("a")], roster) == [(1, 1, 0, 0), (2, 1, 1, 0), (1, 0, 1, 0)]
 
 
+def test_a_roster_may_spell_an_id_in_another_case():
+    assert counts([meter("ab1", 1)], [{"meter_id": "AB1"}]) == [(1, 1, 0, 0)]
+
+
 def test_a_meter_can_move_and_a_group_with_none_expected_has_no_rate():
     roster = [
         RosterEntry(meter_id="a", group="east", removed="2025-01-02"),

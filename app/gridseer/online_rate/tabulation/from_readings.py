@@ -11,7 +11,15 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.online_rate.tabulation.attendance import Attendance, attendance, own_step, stated_step
-from gridseer.online_rate.tabulation.missed import MissedLog, about_meters, date_of, day_number, in_order, missed_log
+from gridseer.online_rate.tabulation.missed import (
+    MissedLog,
+    about_meters,
+    date_of,
+    day_number,
+    in_order,
+    missed_log,
+    roster_spellings,
+)
 from gridseer.online_rate.tabulation.options import RosterEntry, TabulateOptions
 from gridseer.readings import Readings
 from gridseer.timeline.units import DAY_SECONDS
@@ -36,6 +44,8 @@ def log_of_readings(
 
     A meter's district is the roster's, or else that in `groups`, or else the one that its readings carry.
     """
+    spellings = roster_spellings({one.meter_id.strip() for one in readings}, roster)
+    readings = [replace(one, meter_id=spellings.get(one.meter_id.strip(), one.meter_id)) for one in readings]
     meters = attendances(readings, options, timezone)
     first, last, findings = _period([channel for channels in meters.values() for channel in channels], options)
     listed = {entry.meter_id for entry in roster}
@@ -43,7 +53,8 @@ def log_of_readings(
         raise _too_many(f"{len(meters.keys() | listed):,} meters over {last + 1 - first:,} days")
     heard = {name: np.unique(np.concatenate([one.days for one in own])) for name, own in meters.items() if own}
     heard = {name: days for name, days in heard.items() if len(days)}
-    homes = {one.meter_id.strip(): one.group for one in readings if one.group} | dict(groups or {})
+    homes = {one.meter_id.strip(): one.group for one in readings if one.group}
+    homes |= {spellings.get(name, name): group for name, group in (groups or {}).items()}
     entries = [
         entry.model_copy(update={"group": entry.group or homes.get(entry.meter_id)}) for entry in in_order(roster)
     ]

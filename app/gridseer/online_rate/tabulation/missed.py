@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.columns.cells import identifier_key
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.online_rate.tabulation.options import RosterEntry
@@ -72,6 +73,8 @@ def missed_log(roster: Sequence[RosterEntry], missed: pd.DataFrame, first_day: d
     days = missed["date"].to_numpy().astype("datetime64[D]").astype(np.int64)
     completeness = missed["completeness"].to_numpy(float)
     codes, named = pd.factorize(missed["meter_id"])
+    spellings = roster_spellings(set(named), roster)
+    named = pd.Index([spellings.get(name, name) for name in named], dtype=object)
     unlisted = set(named) - {entry.meter_id for entry in roster}
     entries = in_order([*roster, *(RosterEntry(meter_id=name) for name in unlisted)])
     meters, meter_ids = pd.factorize(pd.Index([entry.meter_id for entry in entries], dtype=object))
@@ -102,6 +105,15 @@ def missed_log(roster: Sequence[RosterEntry], missed: pd.DataFrame, first_day: d
     return MissedLog(
         first, last, list(meter_ids), list(group_names), stays, stay[counted], days[rows], completeness[rows], findings
     )
+
+
+def roster_spellings(names: set[str], roster: Sequence[RosterEntry]) -> dict[str, str]:
+    """Match the meters that only one side names, where they differ in case or width alone."""
+    listed = {entry.meter_id for entry in roster}
+    if names <= listed:
+        return {}
+    unmatched = {identifier_key(name): name for name in listed - names}
+    return {name: own for name in names - listed if (own := unmatched.get(identifier_key(name)))}
 
 
 def in_order(roster: Sequence[RosterEntry]) -> list[RosterEntry]:

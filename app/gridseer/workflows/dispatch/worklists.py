@@ -13,7 +13,7 @@ from pydantic import Field
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.tabulation.from_readings import log_of_readings
-from gridseer.online_rate.tabulation.missed import date_of, day_number, missed_log
+from gridseer.online_rate.tabulation.missed import date_of, day_number, missed_log, roster_spellings
 from gridseer.online_rate.tabulation.options import AttendanceOptions, MissedDay, RosterEntry, TabulateOptions, Zoned
 from gridseer.online_rate.worklist.answers import Worklist
 from gridseer.online_rate.worklist.energy import daily_energy
@@ -84,10 +84,11 @@ def _of_export(source: IO[bytes], options: FileWorklistOptions, roster: list[Ros
     findings = meters.findings + clock_change(meters.readings, options.timezone) + log.findings
     log = replace(log.between(day_number(since), day_number(as_of) - 1), findings=findings)
     offline = {log.meter_ids[meter] for meter in log.stays.meters[log.stay_of_row[log.days == log.last_day]]}
+    spellings = roster_spellings({channel.meter_id.strip() for channel in meters.readings}, roster)
     channels = defaultdict(list)
     for channel in meters.readings:
-        if channel.meter_id.strip() in offline:
-            channels[channel.meter_id.strip()].append(channel.take(channel.timestamps < np.datetime64(as_of)))
+        if (name := spellings.get(channel.meter_id.strip(), channel.meter_id.strip())) in offline:
+            channels[name].append(channel.take(channel.timestamps < np.datetime64(as_of)))
     energy = {name: usual for name, own in channels.items() if (usual := daily_energy(own, options.kind))}
     return worklist(log, options, energy | _stated_energy(roster))
 
