@@ -94,7 +94,7 @@ def _shortfall(panel: Panel, options: RateOptions) -> InvalidInput | None:
     if len(panel.rated_days) < needed:
         return InvalidInput(
             f"The table has too few days with a rate: {len(panel.rated_days)}, where a forecast of "
-            f"{options.horizon_days} days needs {needed}. Send a longer period.",
+            f"{options.horizon_days} days needs {needed}. Send a longer period; 120 days are always enough.",
             "too_few_days",
         )
     rated = ~np.isnan(panel.rates)

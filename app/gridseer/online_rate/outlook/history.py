@@ -137,6 +137,6 @@ def _too_short(days: int, last_day: str | None = None) -> InvalidInput:
     ending = f", up to {last_day}," if last_day else ""
     return InvalidInput(
         f"The history is too short: {days} of its last {WINDOW_DAYS} days{ending} have a rate, and a forecast needs "
-        f"{FEWEST_HISTORY_DAYS}. Send the last {WINDOW_DAYS} days in `history`, or all since the training table.",
+        f"{FEWEST_HISTORY_DAYS}. Send the last 120 days in `history`, or all since the training table.",
         "short_history",
     )
