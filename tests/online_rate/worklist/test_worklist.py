@@ -130,6 +130,12 @@ def test_an_empty_list_says_when_the_log_ends():
     assert [one["at"] for one in listed(log_of([("a", 1, 1, 0.0)], 5))["findings"]] == ["2025-01-07"]
 
 
+def test_daily_energy_follows_a_change_of_step():
+    minutes = np.r_[np.full(96, 30), np.full(192, 15)]
+    stamps = np.datetime64("2025-01-01", "s") + 60 * (np.cumsum(minutes) - minutes)
+    assert daily_energy([Readings("a", stamps, minutes / 60)], "interval").amount == pytest.approx(24)
+
+
 HALF_HOURS = np.tile([0.25, 0.75], 24 * 3)
 
 

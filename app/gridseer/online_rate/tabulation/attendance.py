@@ -51,7 +51,7 @@ def attendance(readings: Readings, step_seconds: int, timezone: str | None, may_
     stamps = resolve_stamps(readings, timezone)
     local = stamps.instants + stamps.clock.offsets(stamps.instants)
     day_of = (local + EARLY_SECONDS) // DAY_SECONDS
-    steps = _steps(stamps.instants, step_seconds) if may_change_step else np.full(len(local), step_seconds)
+    steps = reading_steps(stamps.instants, step_seconds) if may_change_step else np.full(len(local), step_seconds)
     if readings.span_seconds is not None:
         steps = np.where(readings.span_seconds > 0, np.minimum(readings.span_seconds, DAY_SECONDS), steps)
     days = np.unique(day_of[np.isfinite(readings.values)])
@@ -72,7 +72,7 @@ def attendance(readings: Readings, step_seconds: int, timezone: str | None, may_
     return Attendance(touched, covered, days, completeness, bool(no_data_codes(readings.values).any()))
 
 
-def _steps(instants: IntArray, shortest: int) -> IntArray:
+def reading_steps(instants: IntArray, shortest: int) -> IntArray:
     """Return each reading's step: that of the latest stretch of evenly spaced stamps."""
     times = np.unique(instants)
     spacings = (np.diff(times) + MINUTE_SECONDS // 2) // MINUTE_SECONDS * MINUTE_SECONDS

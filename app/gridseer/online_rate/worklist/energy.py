@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridseer.online_rate.tabulation.attendance import measured_readings
+from gridseer.online_rate.tabulation.attendance import measured_readings, reading_steps
 from gridseer.online_rate.worklist.worklist import DailyEnergy
 from gridseer.readings import Kind, Readings
+from gridseer.timeline.steps import infer_step_seconds
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 
 LATEST_DAYS = 28
@@ -44,7 +45,7 @@ def _of_channel(channel: Readings, kind: Kind | None) -> DailyEnergy | None:
         return DailyEnergy(float(changes[sound].sum() / max(spacings[sound].sum(), 1)) * DAY_SECONDS, channel.unit)
     if kind is None and not falls and values[-1] > 0:
         return None  # it may be a dial that stands still
-    steps = np.full(len(values), np.median(spacings))
+    steps = reading_steps(seconds, infer_step_seconds(seconds) or int(spacings.min()))
     if readings.span_seconds is not None:
         spans = readings.span_seconds[first][latest]
         steps = np.where(spans > 0, spans, steps)
