@@ -6,7 +6,8 @@ from pydantic import ValidationError
 
 from gridseer.columns.cells import column_key, to_category
 from gridseer.columns.options import ReadOptions
-from gridseer.errors import InvalidInput, TooLarge
+from gridseer.errors import GridseerError, InvalidInput, TooLarge
+from gridseer.online_rate.daily.cells import read_days
 from gridseer.online_rate.tabulation.options import MAX_MISSED_ROWS, MAX_ROSTER_ENTRIES, MissedDay, RosterEntry
 from gridseer.tables.formats import open_grid
 from gridseer.tables.read import read_table
@@ -14,6 +15,7 @@ from gridseer.tables.read import read_table
 Entry = TypeVar("Entry", RosterEntry, MissedDay)
 
 OTHER_NAMES = {"district": "group"}
+DAY_FIELDS = ("date", "installed", "removed")
 HEADER_WITHIN_ROWS = 20
 
 
@@ -42,7 +44,10 @@ def _field_name(column: str) -> str:
 
 
 def _read_entries(source: IO[bytes], options: ReadOptions, model: type[Entry], field: str, limit: int) -> list[Entry]:
-    table = read_table(source, options.model_copy(update={"text_columns": ["meter_id"]}))
+    try:
+        table = read_table(source, options.model_copy(update={"text_columns": ["meter_id"]}))
+    except GridseerError as error:
+        raise (error if field == "file" else error.about(f"`{field}`")) from None
     if len(table.frame) > limit:
         raise TooLarge(f"`{field}` has more than {limit:,} rows. Send a part of the fleet.", fields=[field])
     fields = {name: _field_name(name) for name in table.frame.columns}
@@ -53,6 +58,9 @@ def _read_entries(source: IO[bytes], options: ReadOptions, model: type[Entry], f
                 "unknown_column",
                 fields=[field],
             )
+    for name, key in fields.items():
+        if key in DAY_FIELDS and table.frame[name].dtype.kind == "f" and table.frame[name].notna().any():
+            table.frame[name] = read_days(table, name).astype("datetime64[s]")  # a spreadsheet's day numbers
     entries = []
     for number, row in enumerate(table.to_rows(), 1):
         cells = {key: to_category(row[name]) for name, key in fields.items()}
