@@ -17,6 +17,7 @@ LEVEL_PRIOR, INPUT_PRIOR = 0.2, 0.35
 MOST_LEVEL_DEVIATIONS = 2.5
 # The log of an error's size has about this precision, and no error counts for more than this many usual ones.
 ERROR_PRECISION, MOST_ERROR_SIZE = 1.4, 5.0
+PRIOR_SCALES = np.array([0.0, 0.5, 1.0, 1.5])
 TILT_STEPS = 8
 TILT_RANGE = (0.03, 0.99)  # of past projects
 LEAST_SPREAD, MOST_SPREAD = 1e-4, 5.0
@@ -24,13 +25,27 @@ LEAST_SPREAD, MOST_SPREAD = 1e-4, 5.0
 
 def fit_tilts(causes: FloatArray, priors: FloatArray, errors: FloatArray) -> FloatArray:
     """Return the slopes of the log of the errors' size along each cause, shrunk by normal priors around zero."""
-    design, slopes = (causes - causes.mean(axis=0)) * priors, np.zeros(len(priors))
+    centred, slopes = causes - causes.mean(axis=0), np.zeros(len(priors))
+    priors = priors * _prior_scale(centred * priors, errors)
+    design = centred * priors
     step = np.linalg.inv(ERROR_PRECISION * design.T @ design + np.eye(len(priors)))
     for _ in range(TILT_STEPS):
-        sizes = np.abs(errors) * np.exp(-design @ slopes) + 1e-12
-        sizes = np.minimum(sizes / sizes.mean(), MOST_ERROR_SIZE)
-        slopes += step @ (ERROR_PRECISION * design.T @ (sizes - sizes.mean()) - slopes)
+        slopes += step @ (_gradient(design, errors * np.exp(-design @ slopes)) - slopes)
     return slopes * priors
+
+
+def _gradient(design: FloatArray, errors: FloatArray) -> FloatArray:
+    sizes = np.abs(errors) + 1e-12
+    return ERROR_PRECISION * design.T @ np.minimum(sizes / sizes.mean(), MOST_ERROR_SIZE)
+
+
+def _prior_scale(design: FloatArray, errors: FloatArray) -> float:
+    """Average the scales by their evidence, so that a table whose errors are all alike gets nearly one spread."""
+    strengths, directions = np.linalg.eigh(ERROR_PRECISION * design.T @ design)
+    variances = PRIOR_SCALES[:, None] ** 2
+    pulls = (directions.T @ _gradient(design, errors)) ** 2
+    logs = (variances * pulls / (1 + variances * strengths) - np.log1p(variances * strengths)).sum(axis=1) / 2
+    return float(np.average(PRIOR_SCALES, weights=np.exp(logs - logs.max())))
 
 
 @dataclass(frozen=True)
