@@ -16,6 +16,7 @@ class CostRecipe:
     name: Literal["default", "classic"]
     drop_sum_columns: bool
     clip_to_fences: bool
+    tame_wild_costs: bool
     sizes_increase: bool
     plan: Plan
     quick_evaluations: int  # the length of the search in the many fits that only measure the error
@@ -31,6 +32,7 @@ CLASSIC = CostRecipe(
     # 1. Clean. The paper gives no steps of its own, so these two are ours, as is setting suspect costs aside.
     drop_sum_columns=True,
     clip_to_fences=True,
+    tame_wild_costs=False,
     sizes_increase=False,
     plan=Plan(
         # 2. Select with a Random Bits Forest, dropping the weakest cluster's worst inputs until few are left.
@@ -48,9 +50,10 @@ CLASSIC = CostRecipe(
 
 DEFAULT = CostRecipe(
     name="default",
-    # 1. Set suspect costs aside, keep every input as it is, and let no size lower the cost.
+    # 1. Set suspect costs aside, pull in other wild ones, keep every input as it is, and let no size lower the cost.
     drop_sum_columns=False,
     clip_to_fences=False,
+    tame_wild_costs=True,
     sizes_increase=True,
     plan=Plan(
         # 2. Select with a Random Bits Forest, and weigh each input in the kernel by its relevance. Many trees

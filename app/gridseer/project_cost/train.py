@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gridseer.arrays import IntArray
+from gridseer.arrays import FloatArray, IntArray
 from gridseer.cleaning import sum_columns
 from gridseer.columns.cells import shown
 from gridseer.columns.table import Table
@@ -37,10 +37,12 @@ def train(table: Table, options: CostOptions, progress: Progress, earlier: Earli
     progress("cleaning", 0.0)
     recipe, read = recipe_for(options), read_projects(table, options)
     offered = clean(learnable(read), options, recipe)
-    projects = _without_suspects(offered, options, recipe, earlier)
+    projects, excess = _without_suspects(offered, options, recipe, earlier)
     groups = projects.groups()
     progress("tuning", 0.1)
-    fitted = fit(projects, np.arange(len(groups)), groups, recipe)
+    # The excess was measured with all the projects, so the held-out folds do without it.
+    tamed = replace(projects, log_costs=projects.log_costs - excess) if recipe.tame_wild_costs else projects
+    fitted = fit(tamed, np.arange(len(groups)), groups, recipe)
     validation = validate(projects, groups, recipe, fitted, progress)
     progress("scoring", 0.95)
     scores = score(projects, validation)
@@ -92,15 +94,19 @@ def clean(projects: Projects, options: CostOptions, recipe: CostRecipe) -> Proje
 
 def _without_suspects(
     offered: Projects, options: CostOptions, recipe: CostRecipe, earlier: EarlierVersion | None
-) -> Projects:
-    """Costs are judged with every column, even in a retraining that keeps to fewer: a new one may explain them."""
+) -> tuple[Projects, FloatArray]:
+    """Return the projects to learn from, and how far each log cost lies beyond the usual scatter.
+
+    Costs are judged with every column, even in a retraining that keeps to fewer: a new one may explain them.
+    """
     suspects = find_suspects(offered)
     findings = suspects.findings(offered, options.keep_suspect_costs)
     projects = kept_to(earlier.inputs, offered, recipe) if earlier and earlier.inputs else offered
     sound = ~suspects.marked
     with_all = replace(suspects.quick, errors=suspects.quick.errors[sound])
     findings += columns_that_would_help(offered, with_all, projects.take(sound))
-    return (projects if options.keep_suspect_costs else projects.take(sound)).without([], findings)
+    kept = sound | options.keep_suspect_costs
+    return projects.take(kept).without([], findings), suspects.excess[kept]
 
 
 def _ignored_inputs(read: Projects, offered: Projects, inputs: list[str]) -> list[IgnoredInput]:

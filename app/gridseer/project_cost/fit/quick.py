@@ -45,8 +45,9 @@ def quick_errors(projects: Projects, trusted: BoolArray) -> QuickErrors:
     errors = target - means
     errors[places], variances[places] = process.left_out()
     influence = np.bincount(encoder.sources[kept], process.influence(), minlength=raw.shape[1]).astype(np.float64)
-    # A cell that the fit knows nothing of could hide as much as its column accounts for.
+    # A cell that the fit knows nothing of could hide its column's share of what the fit explains.
     unknown = np.isnan(raw)
     for column, table in zip(encoder.categories, encoder.tables, strict=True):
         unknown[:, column] = table.max(axis=1)[np.nan_to_num(raw[:, column], nan=-2).astype(np.int64)] < 1
-    return QuickErrors(errors * deviation, np.sqrt(variances + unknown @ influence) * deviation, influence)
+    variances += unknown @ influence / max(influence.sum(), 1) * np.maximum(1 - variances, 0)
+    return QuickErrors(errors * deviation, np.sqrt(variances) * deviation, influence)

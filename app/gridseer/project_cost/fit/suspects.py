@@ -21,11 +21,14 @@ SLIP_SHARES_WEIGHT = 200  # in projects; a table with many slips of one size out
 # Any other slip, which is taken to be at least fivefold and spread evenly over this range of log costs.
 OTHER_SLIP_SHARE, LEAST_SLIP, SLIP_RANGE = 0.002, 5.0, 25.0
 SCATTER = stats.t(6)
+# Some tables have a long tail of truly cheap projects. Its degrees of freedom are whichever of these fit best.
+LOW_TAILS = (3.0, 6.0)
 SIDE_QUANTILE = 0.85
 SIDE_WEIGHT = 50  # with this many projects, each side's own scatter counts as much as that of both
-FAR_OUT = 4.0  # errors beyond this many spreads are kept out of the next fit, suspect or not
+FAR_OUT = 4.0  # errors beyond this many spreads are kept out of the second fit, suspect or not
+TAMED_SPREADS = 2.5
 NEAR_A_POWER = 3.0  # in spreads
-MOST_FITS = 3
+MOST_FITS = SHARE_STEPS = 3
 MOST_SUSPECT_SHARE = 0.25
 LEAST_SPREAD = 0.01
 
@@ -39,6 +42,7 @@ class Suspects:
 
     marked: BoolArray
     factors: FloatArray
+    excess: FloatArray  # the part of each log cost's error that lies beyond `TAMED_SPREADS`
     quick: QuickErrors
 
     def findings(self, projects: Projects, kept: bool) -> list[Finding]:
@@ -60,24 +64,27 @@ class Suspects:
 def find_suspects(projects: Projects) -> Suspects:
     """Wild costs bend the first fit, so it is repeated without them, and each is judged again."""
     trusted, groups = np.ones(len(projects.costs), bool), projects.groups()
-    for _ in range(MOST_FITS):
+    for done in range(MOST_FITS):
         quick = quick_errors(projects, trusted)
         errors = quick.errors - np.median(quick.errors)
-        below, above = _side_spreads(errors, quick.spreads, trusted)
+        below, above = _side_spreads(errors, quick.spreads)
         marked = _likelier_a_slip(errors, below, above)
-        usual = ~marked & (errors > -FAR_OUT * below) & (errors < FAR_OUT * above)
+        usual = ~marked
+        if not done:
+            usual &= (errors > -FAR_OUT * below) & (errors < FAR_OUT * above)
         if (usual == trusted).all() or len(np.unique(groups[usual])) < LEAST_DISTINCT_PROJECTS:
             break
         trusted = usual
     too_many = marked.mean() > MOST_SUSPECT_SHARE or len(np.unique(groups[~marked])) < LEAST_DISTINCT_PROJECTS
     if too_many or np.ptp(projects.log_costs[~marked]) == 0:
         marked[:] = False
-    return Suspects(marked, _factors(errors, np.maximum(below, above)), quick)
+    excess = errors - errors.clip(-TAMED_SPREADS * below, TAMED_SPREADS * above)
+    return Suspects(marked, _factors(errors, np.maximum(below, above)), excess, quick)
 
 
-def _side_spreads(errors: FloatArray, spreads: FloatArray, trusted: BoolArray) -> tuple[FloatArray, FloatArray]:
+def _side_spreads(errors: FloatArray, spreads: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Scale the spreads to the errors seen. Real costs fall far below their estimates more often than far above."""
-    scores = (errors / spreads)[trusted]
+    scores = errors / spreads
     both = np.median(np.abs(scores)) / SCATTER.ppf(0.75)
     scores = scores[np.abs(scores) <= 2 * FAR_OUT * both]
     sides = np.abs(np.quantile(scores, [1 - SIDE_QUANTILE, SIDE_QUANTILE])) / SCATTER.ppf(SIDE_QUANTILE)
@@ -86,17 +93,20 @@ def _side_spreads(errors: FloatArray, spreads: FloatArray, trusted: BoolArray) -
 
 
 def _likelier_a_slip(errors: FloatArray, below: FloatArray, above: FloatArray) -> BoolArray:
-    def density(own: FloatArray) -> FloatArray:
-        return np.asarray(SCATTER.pdf(own / np.where(own < 0, below, above)) * 2 / (below + above))
-
-    genuine, slipped = density(errors), density(errors - np.log(10) * _ZEROS[:, None])
     large = np.abs(errors) > np.log(LEAST_SLIP)
-    other = np.where(large, OTHER_SLIP_SHARE / SLIP_RANGE, 0)
-    shares = _SHARES
-    for _ in range(MOST_FITS):
-        chances = shares[:, None] * slipped / (genuine + shares @ slipped + other + 1e-300)
-        shares = (chances.sum(axis=1) + SLIP_SHARES_WEIGHT * _SHARES) / (len(errors) + SLIP_SHARES_WEIGHT)
-    return np.asarray(large & (shares @ slipped + other > genuine))
+    other = np.where(large, OTHER_SLIP_SHARE / SLIP_RANGE, 0) + 1e-300
+    mixtures = []
+    for low_tail in LOW_TAILS:
+        own = errors - np.log(10) * np.append(0, _ZEROS)[:, None]
+        low_scale = below * SCATTER.ppf(SIDE_QUANTILE) / stats.t.ppf(SIDE_QUANTILE, low_tail)
+        densities = np.where(own < 0, stats.t.pdf(own, low_tail, scale=low_scale), SCATTER.pdf(own / above) / above)
+        genuine, slipped, shares = densities[0], densities[1:], _SHARES
+        for _ in range(SHARE_STEPS):
+            chances = shares[:, None] * slipped / (genuine + shares @ slipped + other)
+            shares = (chances.sum(axis=1) + SLIP_SHARES_WEIGHT * _SHARES) / (len(errors) + SLIP_SHARES_WEIGHT)
+        mixtures.append(((1 - shares.sum()) * genuine, shares @ slipped + other))
+    genuine, slip = max(mixtures, key=lambda mixture: np.log(sum(mixture)).sum())
+    return np.asarray(large & (slip > genuine))
 
 
 def _factors(errors: FloatArray, spreads: FloatArray) -> FloatArray:
