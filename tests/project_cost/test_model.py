@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -22,9 +23,13 @@ def predict(rows, **options):
     return example_model().predict(rows, CostPredictOptions(**options))
 
 
-def test_bounds_cover_about_what_they_promise():
-    # One table's coverage is itself a sample, with a deviation of about 0.04.
-    models = [CostModel(train_on(example_projects(80, seed)).payload) for seed in range(2, 7)]
+@pytest.fixture(scope="module")
+def models():
+    """One table's coverage is itself a sample, with a deviation of about 0.04."""
+    return [CostModel(train_on(example_projects(80, seed)).payload) for seed in range(2, 7)]
+
+
+def test_bounds_cover_about_what_they_promise(models):
     for level in (0.5, 0.8, 0.95):
         answers = [model.predict(rows_of(UNSEEN), CostPredictOptions(level=level)) for model in models]
         covered = [share_covered(answer["predictions"], UNSEEN.cost) for answer in answers]
@@ -104,7 +109,9 @@ ODD_ROWS = st.fixed_dictionaries(
 @pytest.mark.filterwarnings("error")
 @given(st.lists(ODD_ROWS, min_size=1, max_size=3), st.floats(0.01, 0.999))
 def test_any_numbers_give_finite_ordered_answers(rows, level):
-    predicted = predict(rows, level=level, explain=True, total=True)
+    predicted = predict(
+        rows, level=level, explain=True, total=True, sensitivity=True, per="length_km", group_by="terrain"
+    )
     assessed = example_model().assess(rows, CostAssessOptions(level=level, explain=True))
     TypeAdapter(CostPredictions).validate_json(json.dumps(predicted, allow_nan=False))
     TypeAdapter(CostAssessments).validate_json(json.dumps(assessed, allow_nan=False))
@@ -134,9 +141,12 @@ def test_serving_imports_neither_pandas_nor_scikit_learn():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
-def test_totals_cover_about_what_they_promise_and_exceed_the_sum_of_medians():
+def test_totals_cover_about_what_they_promise_and_exceed_the_sum_of_medians(models):
     portfolios = np.array_split(np.arange(len(UNSEEN)), 100)
-    answers = [predict(rows_of(UNSEEN.iloc[rows]), total=True) for rows in portfolios]
+    answers = [
+        model.predict(rows_of(UNSEEN.iloc[rows]), CostPredictOptions(total=True))
+        for model, rows in zip(cycle(models), portfolios)
+    ]
     totals = [answer["total"] for answer in answers]
     assert share_covered(totals, [UNSEEN.cost[rows].sum() for rows in portfolios]) == pytest.approx(0.8, abs=0.12)
     estimates = answers[0]["predictions"]
