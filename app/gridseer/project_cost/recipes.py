@@ -62,13 +62,13 @@ DEFAULT = CostRecipe(
         trees=128,
         weighted=True,
         # 3. Tune the SVR by differential evolution, on absolute error. The ranges are multiples of what the
-        # weighting suggests: a wider search mostly fits the noise of its folds.
+        # weighting suggests: a wider search mostly fits the noise of its folds, and so depends on the seed.
         tuner="de",
         loss="absolute",
         c_range=(0.65, 0.85),
         gamma_range=(1.0, 1.2),
-        epsilon=0.1,
-        rounding=0.4,
+        epsilon=0.2,
+        rounding=0.3,
         evaluations=18,
     ),
     quick_evaluations=12,

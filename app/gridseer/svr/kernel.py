@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from operator import mul
 from typing import Any, Self
 
 import numpy as np
@@ -101,6 +102,15 @@ class KernelSum:
             if self.narrow_share:
                 values[block] += narrow_in_place(kernel) @ self.narrow_coefficients
         return values, np.abs(nearest)
+
+    def kernels_at(self, point: list[float]) -> tuple[float, float]:
+        """Return the Gaussian part of f at one point, and its distance as `evaluate` gives it, in the fewest steps."""
+        exponents = np.dot([*point, sum(map(mul, point, point)), 1.0], self._lifted_vectors)
+        nearest = exponents.item(exponents.argmax())
+        value = np.exp(exponents).dot(self.wide_coefficients)
+        if self.narrow_share:
+            value += np.exp(exponents * NARROWING).dot(self.narrow_coefficients)
+        return float(value), abs(nearest)
 
     def contributions(self, points: FloatArray) -> FloatArray:
         """Split f(point) − f(0) among the dimensions, by integrating the gradient along the line between them."""

@@ -80,9 +80,9 @@ class CostPredictor:
     def evaluate(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the log cost at each point, and its distance from past projects."""
         log_cost, distance = self.kernel_sum.evaluate(points)
-        if self._monotone_sum:
-            log_cost = self._monotone_sum.evaluate(points)
-        least, most = self._reach
+        if self.monotone_sum:
+            log_cost = self.monotone_sum.evaluate(points)
+        least, most = self.reach
         return np.minimum(np.maximum(log_cost, least), most), distance
 
     def directions(self) -> FloatArray:
@@ -133,11 +133,11 @@ class CostPredictor:
         return np.minimum(beyond, 3)
 
     @cached_property
-    def _monotone_sum(self) -> MonotoneSum | None:
+    def monotone_sum(self) -> MonotoneSum | None:
         return MonotoneSum(self.kernel_sum, self.lattice) if self.lattice else None
 
     @cached_property
-    def _reach(self) -> FloatArray:
+    def reach(self) -> FloatArray:
         return np.add(self.log_cost_range, [-LOG_REACH, LOG_REACH])
 
     @cached_property

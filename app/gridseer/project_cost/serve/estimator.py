@@ -19,6 +19,7 @@ from gridseer.project_cost.fit.predictor import CostPredictor
 from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO, Cautions
 from gridseer.project_cost.serve.ignored import IgnoredInput
 from gridseer.project_cost.serve.money import Pricing, RowPrices
+from gridseer.project_cost.serve.one_row import OneRow
 
 MOST_CELLS = 20_000_000  # rows × the model's features
 MOST_LOG_WIDTH = 100.0
@@ -46,11 +47,13 @@ class CostEstimator:
         prices = Prices(**payload["prices"]) if payload["prices"] else None
         self.pricing = Pricing(prices, payload["year_column"], payload["years_are_dates"])
         self._spread = CostSpread.from_dict(payload["spread"])
+        self._one_row = OneRow(self.predictor, self._spread)
         self._ignored = [IgnoredInput(**one) for one in payload["ignored"]]
         self._warnings: list[Finding] = payload["warnings"]
         self._offsets = lru_cache(maxsize=8)(lambda level: np.append(0.0, self.curve.bounds(level))[:, None])
         lower, upper = self.curve.bounds(0.8)
-        self._too_wide_spread = np.log(TOO_WIDE_RATIO) / (upper - lower)
+        self._too_wide_spread = float(np.log(TOO_WIDE_RATIO) / (upper - lower))
+        self._widest_unclipped = float(MOST_LOG_WIDTH / np.abs(self.curve.quantiles).max())
 
     def read(self, rows: RawRows, most_rows: int = MOST_CELLS) -> CostBatch:
         if not rows:
@@ -59,11 +62,14 @@ class CostEstimator:
         if len(rows) > most:
             raise TooLarge(f"This request takes at most {most:,} rows. Send them in parts.", "too_many_rows")
         raw = self.schema.read(rows)
-        guess, doubts = self.predictor.guess(raw)
         cautions = Cautions([warning.copy() for warning in self._warnings], {})
-        batch = CostBatch(raw, guess.log_cost, self._spread.of(guess), None, cautions)
-        if doubts:
-            cautions.about_cells(doubts, rows, raw, self.schema, self.predictor)
+        if len(rows) == 1 and (alone := self._one_row.guess(raw.tolist()[0])):
+            batch = CostBatch(raw, np.array(alone[:1]), np.array(alone[1:]), None, cautions)
+        else:
+            guess, doubts = self.predictor.guess(raw)
+            batch = CostBatch(raw, guess.log_cost, self._spread.of(guess), None, cautions)
+            if doubts:
+                cautions.about_cells(doubts, rows, raw, self.schema, self.predictor)
         if self._ignored:
             cautions.about_ignored(self._ignored, rows)
         if self.drift:
@@ -72,7 +78,9 @@ class CostEstimator:
         return batch
 
     def estimates(self, batch: CostBatch, log_costs: FloatArray, prices: RowPrices, level: float) -> list[CostEstimate]:
-        offsets = np.minimum(np.maximum(self._offsets(level) * batch.spreads, -MOST_LOG_WIDTH), MOST_LOG_WIDTH)
+        offsets, widest = self._offsets(level) * batch.spreads, batch.spreads.item(batch.spreads.argmax())
+        if widest > self._widest_unclipped:
+            offsets = offsets.clip(-MOST_LOG_WIDTH, MOST_LOG_WIDTH)
         offsets += log_costs + prices.log_levels
         estimates: list[CostEstimate] = [
             {"value": value, "lower": lower, "upper": upper, "price_year": year}
@@ -83,7 +91,8 @@ class CostEstimator:
                 estimate["unit"] = self.unit
         if self.drift and batch.drifts is not None:
             _caution_on_drift(batch.cautions, self.drift, batch.drifts)
-        if np.count_nonzero(too_wide := batch.spreads > self._too_wide_spread):
+        if widest > self._too_wide_spread:
+            too_wide = batch.spreads > self._too_wide_spread
             batch.cautions.about_rows("bounds_too_wide", too_wide, lambda row: self._width(batch.spreads[row]))
         for row, flags in batch.cautions.flags.items():
             estimates[row]["flags"] = flags
