@@ -34,9 +34,9 @@ PLANS = {
     "Tuning": TUNED,
     "Selection and tuning": replace(TUNED, selector="bits_forest", eliminate=True),
     "Weighting and tuning": replace(DEFAULT.plan, selector="none"),
-    "Selection and weighting": untuned(DEFAULT.plan, c=0.5, gamma=1),
+    "Selection and weighting": untuned(DEFAULT.plan, c=0.75, gamma=1.1),
 }
-STEPS = {name: replace(DEFAULT, plan=plan) for name, plan in PLANS.items()}
+STEPS = {name: replace(DEFAULT, plan=plan, sizes_increase=plan.weighted) for name, plan in PLANS.items()}
 STEPS |= {"All three (`default`)": DEFAULT, "`classic`": CLASSIC}
 
 

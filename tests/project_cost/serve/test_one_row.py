@@ -8,4 +8,5 @@ from tests.project_cost.models import example_model, rows_of
 def test_a_row_alone_gets_the_estimate_that_it_gets_among_others(options):
     model, rows = example_model(**options), rows_of(example_projects(200, seed=4))
     for row, among in zip(rows, model.predict(rows)["predictions"], strict=True):
-        assert model.predict([row])["predictions"][0] == pytest.approx(among, rel=1e-10)
+        alone = model.predict([row])["predictions"][0]
+        assert all(alone[name] == pytest.approx(among[name], rel=1e-10) for name in ("value", "lower", "upper"))
