@@ -25,7 +25,7 @@ MOST_TRAINING_ROWS = 400
 
 
 def untuned(plan: Plan, c: float, gamma: float) -> Plan:
-    return replace(plan, c_range=(c, 1.001 * c), gamma_range=(gamma, 1.001 * gamma), evaluations=12)
+    return replace(plan, c_range=(c, 1.001 * c), gamma_range=(gamma, 1.001 * gamma), evaluations=12, pull=0)
 
 
 TUNED = Plan("none", "de")

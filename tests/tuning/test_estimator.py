@@ -33,3 +33,12 @@ def test_the_callers_folds_keep_copies_from_flattering_the_search():
     points, noise = rng.normal(size=(40, 4))[groups], rng.normal(size=40)[groups]
     assert TunedSVR().fit(points, noise).search_.errors.min() < 0.2
     assert TunedSVR(cv=GroupKFold(5)).fit(points, noise, groups).search_.errors.min() > 0.6
+
+
+@pytest.mark.parametrize(("noise", "c_range", "leaves"), [(1.0, (0.1, 10), False), (0.01, (0.001, 10), True)])
+def test_a_pulled_search_leaves_the_middle_of_its_ranges_only_for_a_clear_gain(noise, c_range, leaves):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(100, 2))
+    target = np.sin(2 * points[:, 0]) + rng.normal(0, noise, 100)
+    tuned = TunedSVR(c_range=c_range, gamma_range=(0.1, 2.5), pull=1.5).fit(points, target)
+    assert (tuned.setting_.c != pytest.approx(np.sqrt(np.prod(c_range)))) == leaves

@@ -40,6 +40,7 @@ class Plan:
     gamma_range: tuple[float, float] = (0.02, 3.0)
     epsilon: float = 0.03
     rounding: float = 0.0  # of the loss; see `Setting`
+    pull: float = 0.0  # of the search, towards the middle of the ranges; see `TunedSVR`
     linear: float = 0.0  # the weight of a linear kernel beside the Gaussian one
     loss: Loss = "absolute"
     evaluations: int | None = None  # None: the tuner's own budget
@@ -87,6 +88,7 @@ def learn(
         linear=metric.linear,
         narrow_share=metric.narrow_share,
         rounding=plan.rounding * metric.epsilon_unit / metric.c_unit,
+        pull=plan.pull,
         loss=plan.loss,
         cv=folds,
         evaluations=plan.evaluations,

@@ -62,14 +62,15 @@ DEFAULT = CostRecipe(
         trees=128,
         weighted=True,
         # 3. Tune the SVR by differential evolution, on absolute error. The ranges are multiples of what the
-        # weighting suggests: a wider search mostly fits the noise of its folds, and so depends on the seed.
+        # weighting found for this table, and the search leaves their middle only for a clear gain.
         tuner="de",
         loss="absolute",
-        c_range=(0.65, 0.85),
-        gamma_range=(1.0, 1.2),
+        c_range=(0.075, 7.5),
+        gamma_range=(0.22, 5.5),
+        pull=1.5,
         epsilon=0.2,
         rounding=0.3,
-        evaluations=18,
+        evaluations=24,
     ),
     quick_evaluations=12,
 )

@@ -1,5 +1,6 @@
 """A Gaussian SVR that tunes itself, as a scikit-learn estimator."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from gridseer.training import Tuner
 from gridseer.tuning.bayes import optimise
 from gridseer.tuning.evolution import evolve
 from gridseer.tuning.objective import CrossValidatedError, Loss
+from gridseer.tuning.search import from_prior
 
 TUNERS = {"de": evolve, "bayes": optimise}
 EVALUATIONS = {"de": 36, "bayes": 20}
@@ -26,6 +28,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     and the search's errors are in the target's standard deviations. `cv` is a number of shuffled folds, a splitter,
     or a list of (training rows, test rows). `linear` adds a linear kernel with that weight, or one for each input.
     `narrow_share` of the Gaussian kernel is given 8 times its gamma, and `rounding` makes the loss Huber's.
+    With `pull`, the middle of the ranges is a prior: each power of ten from it adds `pull` ÷ √rows to the error's log.
 
     After `fit`: `kernel_sum_`, `support_` (the rows that are its vectors), `setting_` and `search_`.
     """
@@ -40,6 +43,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         linear: FloatArray | float = 0.0,
         narrow_share: float = 0.0,
         rounding: float = 0.0,
+        pull: float = 0.0,
         loss: Loss = "absolute",
         cv: Any = 5,
         evaluations: int | None = None,
@@ -52,6 +56,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.linear = linear
         self.narrow_share = narrow_share
         self.rounding = rounding
+        self.pull = pull
         self.loss = loss
         self.cv = cv
         self.evaluations = evaluations
@@ -70,7 +75,10 @@ class TunedSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             points, standard, folds, self.loss, self.epsilon, self.linear, seed, self.narrow_share, self.rounding
         )
         bounds = np.log10([self.c_range, self.gamma_range])
-        self.search_ = TUNERS[self.tuner](error, bounds, self.evaluations or EVALUATIONS[self.tuner], seed)
+        tune = partial(
+            TUNERS[self.tuner], bounds=bounds, evaluations=self.evaluations or EVALUATIONS[self.tuner], seed=seed
+        )
+        self.search_ = from_prior(tune, error, bounds, self.pull / len(points) ** 0.5) if self.pull else tune(error)
         self.setting_ = error.setting(self.search_.best)
         kernel_sum, self.support_ = fit_svr(points, standard, self.setting_, seed)
         self.kernel_sum_ = kernel_sum.rescaled(deviation, mean)

@@ -17,7 +17,7 @@ MOST_LOG_FACTOR = 100.0
 Form = Literal["power", "step", "level"]
 
 
-class Term(NamedTuple):
+class FormulaTerm(NamedTuple):
     """A `power` is (value + offset) ^ coefficient, a `step` is coefficient ^ (value − offset), and a `level` is the
     coefficient that this project's level has."""
 
@@ -34,7 +34,7 @@ class PowerLaw:
     """`constant` times the terms' factors is `value`. Errors are mean absolute log errors on held-out projects."""
 
     constant: float
-    terms: list[Term]
+    terms: list[FormulaTerm]
     value: float
     error: float
     model_error: float
@@ -94,7 +94,7 @@ def _candidate(explainer: Explainer, column: int, value: float, year_column: str
     return _Candidate(column, form, offset, design[:-1], design[-1])
 
 
-def _term(explainer: Explainer, candidate: _Candidate, value: float, slopes: FloatArray) -> Term:
+def _term(explainer: Explainer, candidate: _Candidate, value: float, slopes: FloatArray) -> FormulaTerm:
     """The factor is worked out from the rounded coefficient, as a reader's would be."""
     if candidate.form == "level":
         coefficient = factor = _rounded(_exp(float(slopes @ candidate.own)))
@@ -106,7 +106,9 @@ def _term(explainer: Explainer, candidate: _Candidate, value: float, slopes: Flo
         coefficient = float(f"{1 + _rounded(coefficient - 1):.12g}") or _rounded(coefficient)
         factor = _exp(float(np.log(coefficient)) * float(candidate.own[0]))
     schema, column = explainer.schema, candidate.column
-    return Term(schema.names[column], candidate.form, schema.cell(column, value), candidate.offset, coefficient, factor)
+    return FormulaTerm(
+        schema.names[column], candidate.form, schema.cell(column, value), candidate.offset, coefficient, factor
+    )
 
 
 def _exp(log: float) -> float:

@@ -20,7 +20,7 @@ from gridseer.registry.cache import Reference
 from gridseer.registry.names import PRODUCTION, Alias, Name, VersionNumber
 from gridseer.training import Options
 from gridseer.workflows.services import Services
-from gridseer.workflows.serving.privacy import UNKNOWN_CALLER, withhold_similar
+from gridseer.workflows.serving.privacy import withhold_similar
 from gridseer.workflows.sources import JsonRows, TableSource
 
 Kind = TypeVar("Kind", CostModel, RateModel)
@@ -99,9 +99,7 @@ def _rows(services: Services, table: TableSource, caller: Caller) -> Rows:
     return table.as_rows(services.store)
 
 
-def estimate_costs(
-    services: Services, request: CostPrediction, caller: Caller = UNKNOWN_CALLER
-) -> CostPredictionAnswer:
+def estimate_costs(services: Services, request: CostPrediction, caller: Caller) -> CostPredictionAnswer:
     rows = _rows(services, request, caller)
     model, source = chosen_model(services, request, CostModel)
     answer = model.predict(rows, request)
@@ -110,7 +108,7 @@ def estimate_costs(
     return {**source, **answer}
 
 
-def judge_costs(services: Services, request: CostReview, caller: Caller = UNKNOWN_CALLER) -> CostAssessmentAnswer:
+def judge_costs(services: Services, request: CostReview, caller: Caller) -> CostAssessmentAnswer:
     rows = _rows(services, request, caller)
     model, source = chosen_model(services, request, CostModel)
     answer = model.assess(rows, request)
@@ -125,15 +123,13 @@ def compare_costs(services: Services, request: CostComparison, caller: Caller) -
     return {**source, **model.compare(rows, request)}
 
 
-def estimate_rates(
-    services: Services, request: RatePrediction, caller: Caller = UNKNOWN_CALLER
-) -> RatePredictionAnswer:
+def estimate_rates(services: Services, request: RatePrediction, caller: Caller) -> RatePredictionAnswer:
     rows = _rows(services, request, caller)
     model, source = chosen_model(services, request, RateModel)
     return {**source, **model.predict(rows, request)}
 
 
-def forecast_rates(services: Services, request: RateForecast, caller: Caller = UNKNOWN_CALLER) -> RateForecastAnswer:
+def forecast_rates(services: Services, request: RateForecast, caller: Caller) -> RateForecastAnswer:
     if request.dataset and request.history:
         raise InvalidInput("Send the days in field 'history' or field 'dataset', not both.")
     history = _rows(services, TableSource(dataset=request.dataset), caller) if request.dataset else request.history

@@ -16,7 +16,6 @@ from gridseer.tables.read import read_table
 from gridseer.tables.write import with_estimates
 from gridseer.workflows.services import Services
 from gridseer.workflows.serving.answer import RowJob
-from gridseer.workflows.serving.privacy import UNKNOWN_CALLER
 from gridseer.workflows.sources import MAX_ROWS
 
 # "value" would say too little beside a user's own columns.
@@ -105,7 +104,7 @@ def _in_words(total: Mapping[str, Any]) -> str:
 
 
 def estimate_file(
-    services: Services, job: RowJob, source: IO[bytes], options: ReadOptions, caller: Caller = UNKNOWN_CALLER
+    services: Services, job: RowJob, source: IO[bytes], options: ReadOptions, caller: Caller
 ) -> EstimatedFile:
     """`options` holds the job's own fields too, such as `model`."""
     table = read_table(source, options)

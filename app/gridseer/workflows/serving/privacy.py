@@ -7,8 +7,6 @@ from gridseer.findings import Finding
 from gridseer.project_cost.answers import CostEstimate
 from gridseer.registry.versions import VersionRecord
 
-UNKNOWN_CALLER = Caller("(any key)", Scope.PREDICT)
-
 
 def withhold_similar(estimates: Iterable[CostEstimate], caller: Caller) -> list[Finding]:
     """Empty each estimate's `similar` unless the caller may see it, and say so."""
