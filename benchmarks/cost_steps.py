@@ -32,8 +32,6 @@ TUNED = Plan("none", "de")
 PLANS = {
     "Untuned SVR on all inputs": untuned(TUNED, c=1, gamma=2),
     "Tuning": TUNED,
-    "Selection and tuning": replace(TUNED, selector="bits_forest", eliminate=True),
-    "Weighting and tuning": replace(DEFAULT.plan, selector="none"),
     "Selection and weighting": untuned(DEFAULT.plan, c=0.75, gamma=1.1),
 }
 STEPS = {name: replace(DEFAULT, plan=plan, sizes_increase=plan.weighted) for name, plan in PLANS.items()}

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from pydantic import TypeAdapter
 from gridseer.flow.baselines import baseline_predictions
 from gridseer.flow.learn import Plan, learn
 from gridseer.flow.records import FlowRecord, flow_record
+from gridseer.project_cost.recipes import DEFAULT
 
 NAMES = [f"x{column}" for column in range(12)]
 
@@ -73,3 +75,11 @@ def test_a_curve_and_an_interaction_are_found_behind_strong_slopes_among_a_hundr
     learned = learn(inputs[:300], truth[:300] + rng.normal(0, 0.1, 300), Plan("bits_forest", "de", weighted=True))
     assert set(learned.selected[:6]) == {0, 1, 2, 5, 6, 7}
     assert np.abs(learned.kernel_sum.predict(inputs[300:]) - truth[300:]).mean() < 0.1
+
+
+def test_nearly_exact_data_keeps_its_large_c_though_the_searchs_quick_fits_cannot_reach_it():
+    rng = np.random.default_rng(0)
+    a, b, c = (inputs := rng.uniform(1, 3, (400, 3))).T
+    truth = a * b / 3 + np.sin(2 * c)
+    learned = learn(inputs[:120], truth[:120] + rng.normal(0, 0.005, 120), replace(DEFAULT.plan, trees=32))
+    assert np.abs(learned.kernel_sum.predict(inputs[120:]) - truth[120:]).mean() < 0.007

@@ -29,5 +29,6 @@ def from_prior(tune: Callable[[Objective], Search], objective: Objective, bounds
     middle = bounds.mean(axis=1)
     first = objective(middle)
     search = tune(lambda point: objective(point) * float(np.exp(pull * np.abs(point - middle).sum())))
-    best = middle if first <= search.errors.min() else search.best
+    # Nearly exact data needs a C too large for the search's quick fits. That is no evidence against it.
+    best = search.best if search.errors.min() < first < np.inf else middle
     return Search(bounds, np.vstack([middle, search.points]), np.append(first, search.errors), best)

@@ -36,7 +36,7 @@ def fit_tilts(causes: FloatArray, priors: FloatArray, errors: FloatArray) -> Flo
 
 def _gradient(design: FloatArray, errors: FloatArray) -> FloatArray:
     sizes = np.abs(errors) + 1e-12
-    return ERROR_PRECISION * design.T @ np.minimum(sizes / sizes.mean(), MOST_ERROR_SIZE)
+    return np.asarray(ERROR_PRECISION * design.T @ np.minimum(sizes / sizes.mean(), MOST_ERROR_SIZE))
 
 
 def _prior_scale(design: FloatArray, errors: FloatArray) -> float:
