@@ -111,7 +111,8 @@ class Server(Process):
 
     def client_with(self, key):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
+        limits = httpx.Limits(keepalive_expiry=70)  # so that, of several HTTP processes, a test keeps to one
+        return httpx.Client(base_url=self.url, headers=headers, timeout=300, limits=limits, trust_env=False)
 
     def is_ready(self):
         with suppress(httpx.TransportError):
