@@ -143,7 +143,8 @@ def _cautions(grid: MeterGrid, repair: Repair, options: FillOptions) -> CodeArra
     if axis.clock.is_plain and options.kind != "register":
         gaps = Runs.of(is_filled)
         hours = gaps.where(gaps.lengths * axis.step.seconds == HOUR_SECONDS)
-        flags[hours.where(could_be_skipped(axis.instants[hours.starts])).members] = Flag.POSSIBLE_CLOCK_CHANGE
+        if hours.starts.size:
+            flags[hours.where(could_be_skipped(axis.instants[hours.starts])).members] = Flag.POSSIBLE_CLOCK_CHANGE
     flags[is_filled & ~np.logical_or.accumulate(~np.isnan(grid.values))] = Flag.BEFORE_FIRST_READING
     flags[repair.provisional] = Flag.PROVISIONAL
     return flags

@@ -29,11 +29,11 @@ class Runs:
     @cached_property
     def firsts(self) -> IntArray:
         """Where each run begins in an array over the members."""
-        return np.cumsum(self.lengths) - self.lengths
+        return self.lengths.cumsum() - self.lengths
 
     @cached_property
     def members(self) -> IntArray:
-        return np.arange(self.lengths.sum()) + np.repeat(self.starts - self.firsts, self.lengths)
+        return np.arange(self.lengths.sum()) + (self.starts - self.firsts).repeat(self.lengths)
 
     def where(self, chosen: BoolArray) -> "Runs":
         return Runs(self.starts[chosen], self.lengths[chosen])
@@ -52,7 +52,7 @@ class Runs:
 
     def sums(self, amounts: FloatArray) -> FloatArray:
         """Add up an array over the members (on its last axis), giving each member its run's sum."""
-        return np.repeat(self.totals(amounts), self.lengths, axis=-1)
+        return self.totals(amounts).repeat(self.lengths, axis=-1)
 
     def running_sums(self, amounts: FloatArray) -> FloatArray:
         running = np.cumsum(amounts)

@@ -32,8 +32,8 @@ def error_clues(deviation: FloatArray, spread: FloatArray, per_day: int, at: Int
     """Return signs of how hard each step is to guess: its time of day, and how restless the load is nearby."""
     size, change = np.abs(deviation), np.abs(np.diff(deviation, prepend=np.nan))
     day = max(per_day, 4 * SHORT_WINDOW_STEPS)
-    nearby = [(size, SHORT_WINDOW_STEPS), (change, SHORT_WINDOW_STEPS), (change, day)]
-    return np.stack([np.ones(len(at)), spread[at], *(_local_mean(amounts, window, at) for amounts, window in nearby)])
+    nearby = [*_local_means(size, [SHORT_WINDOW_STEPS], at), *_local_means(change, [SHORT_WINDOW_STEPS, day], at)]
+    return np.array([np.ones(len(at)), spread[at], *nearby])
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,10 @@ def _peaks(
     true_peaks = np.repeat(trials.runs.maxima(trials.truth), trials.runs.lengths)
     rises = -trials.runs.maxima((tried - true_peaks) / tried_sizes)
     spread = rises.std(ddof=1) * np.sqrt(6) / np.pi
-    centre, scales = np.median(rises) + spread * np.log(np.log(2)), spread * (1 + 2 / len(rises)) * sizes + 1e-100
+    centre, scales = (
+        _quantiles(rises, np.array(0.5)) + spread * np.log(np.log(2)),
+        spread * (1 + 2 / len(rises)) * sizes + 1e-100,
+    )
     levels = value + centre * sizes
     # The law is that of a whole gap's peak, so its steps share one chance of exceeding their highest level.
     chances = np.exp((levels - np.repeat(runs.maxima(levels), runs.lengths)) / scales)
@@ -119,11 +122,12 @@ def _peaks(
 
 
 def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
-    runs = sample.runs
-    place = runs.running_sums(np.ones(len(value)))
-    depth = np.sqrt(np.minimum(place, np.repeat(runs.lengths, runs.lengths) + 1 - place))
-    plain = np.vstack([sample.clues[:2], np.abs(value), sample.guesses.std(axis=0), sample.clues[2:]])
-    return np.vstack([plain, plain[:3] * depth])
+    runs, guesses = sample.runs, sample.guesses
+    place = runs.members - runs.starts.repeat(runs.lengths)
+    depth = np.sqrt(np.minimum(place + 1, runs.lengths.repeat(runs.lengths) - place))
+    disagreement = guesses.std(axis=0) if len(guesses) > 1 else np.zeros(len(value))
+    plain = np.concatenate([sample.clues[:2], [np.abs(value), disagreement], sample.clues[2:]])
+    return np.concatenate([plain, plain[:3] * depth])
 
 
 def _size_model(clues: FloatArray, sizes: FloatArray) -> FloatArray:
@@ -154,9 +158,13 @@ def _accumulate(sizes: FloatArray, runs: Runs, target: Target) -> FloatArray:
     return bridge
 
 
-def _local_mean(amounts: FloatArray, window: int, at: IntArray) -> FloatArray:
+def _local_means(amounts: FloatArray, windows: list[int], at: IntArray) -> list[FloatArray]:
+    """Return means over so many known amounts, drawn straight between the known steps around each of `at`."""
     known = np.flatnonzero(~np.isnan(amounts))
     if not known.size:
-        return np.zeros(len(at))
-    means: FloatArray = np.interp(at, known, np.abs(uniform_filter1d(amounts[known], window)))
-    return means
+        return [np.zeros(len(at)) for _ in windows]
+    rank, amounts = np.searchsorted(known, at), amounts[known]
+    before, after = np.maximum(rank - 1, 0), np.minimum(rank, len(known) - 1)
+    share = (at - known[before]) / np.maximum(known[after] - known[before], 1) * (after > before)
+    means = [np.abs(uniform_filter1d(amounts, window)) for window in windows]
+    return [mean[before] * (1 - share) + mean[after] * share for mean in means]

@@ -70,6 +70,9 @@ def _by_references(references: FloatArray, runs: Runs) -> Iterator[tuple[FloatAr
     """Group the gaps by the reference meters that were reading during them: neighbours often fail together."""
     if not runs.lengths.size:
         return
+    if not len(references):
+        yield references, np.ones(len(runs.starts), bool)
+        return
     known = np.add.reduceat(~np.isnan(references[:, runs.members]), runs.firsts, axis=1, dtype=np.int64)
     bits = 2 ** np.arange(len(references))
     sets = bits @ (known >= 0.8 * runs.lengths)
@@ -175,8 +178,10 @@ def _blend(
     tried = trials.guesses
     if target == Target.BRIDGE:
         tried = scale_to_totals(tried, trials.runs, trials.runs.sums(trials.truth))
-    lean = (tried - tried[sampler.filler.unbiased_row]).mean(axis=1) * np.sqrt(BIAS_PENALTY * len(trials.truth))
-    weights = convex_weights(np.column_stack([tried - trials.truth, lean]), ridge=0.01 + 1 / len(trials.runs.lengths))
+    weights = np.ones(1)
+    if len(tried) > 1:
+        lean = (tried - tried[sampler.filler.unbiased_row]).mean(axis=1) * np.sqrt(BIAS_PENALTY * len(trials.truth))
+        weights = convex_weights(np.column_stack([tried - trials.truth, lean]), 0.01 + 1 / len(trials.runs.lengths))
     value = weights @ guesses
     return weights, value, expected_errors(real, value, trials, weights @ tried, target, level)
 

@@ -18,6 +18,7 @@ from gridseer.arrays import FloatArray
 
 MAX_LAG = 120  # a little over a day of quarter-hours
 CHUNK_STEPS, CHUNK_MARGIN = 20_000, 2_000
+OPEN_END_RATIO = 10
 RANGES = np.array([0.7, 1.5, 3, 6, 12, 25, 50, 100, 300])  # in steps
 
 
@@ -52,8 +53,8 @@ class Kriging:
 
     def _solve(self, deviation: FloatArray) -> FloatArray:
         lags = len(self.precision) - 1
-        # Beyond each end the series goes on as it ended, so that a gap there is open and not pulled back to zero.
-        series = np.concatenate([np.full(lags, deviation[0]), deviation, np.full(lags, deviation[-1])])
+        before, after = _beyond_end(deviation[::-1], lags)[::-1], _beyond_end(deviation, lags)
+        series = np.concatenate([before, deviation, after])
         unknown = np.flatnonzero(np.isnan(series))
         if len(unknown) in (0, len(series)):
             return np.nan_to_num(deviation)
@@ -64,6 +65,17 @@ class Kriging:
         band = np.append(self.precision, 0).take(later - unknown[:, None], mode="clip").T
         series[unknown] = solveh_banded(band, -pull, lower=True, overwrite_ab=True, check_finite=False)
         return series[lags:-lags]
+
+
+def _beyond_end(deviation: FloatArray, lags: int) -> FloatArray:
+    """Let the series go on as it ended, so that a gap there is open and not pulled back to zero.
+
+    A short gap goes on only briefly, since the longest run of unknown steps sets the cost of the whole solve.
+    """
+    gap_steps = int(np.isnan(deviation[::-1]).argmin())
+    beyond = np.full(lags, deviation[-1 - gap_steps])
+    beyond[: OPEN_END_RATIO * gap_steps] = np.nan
+    return beyond
 
 
 def _variogram(deviation: FloatArray, lags: int) -> tuple[FloatArray, FloatArray]:

@@ -7,15 +7,25 @@ from gridseer.arrays import FloatArray
 
 
 def local_fits(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Fit weighted polynomials of order 0, 1 and 2 to each column, and return their values at offset 0.
+    """Fit weighted polynomials of order 0, 1 and 2 to each column, and return their values at offset 0."""
+    return solve_fits(weighted_sums(offsets, values, weights))
 
-    `weights` may hold several sets, on a leading axis; the result then has that axis after the orders.
+
+def weighted_sums(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
+    """Return each column's sums of offsets to the powers 0 to 4, and of values times the powers 0 to 2.
+
+    `weights` may hold several sets, on a leading axis; the result then has that axis after the eight sums.
     """
     terms = np.empty((8, *offsets.shape))
-    terms[0], terms[5] = 1, values
-    for row in (1, 2, 3, 4, 6, 7):
+    terms[0], terms[1], terms[5] = 1, offsets, values
+    for row in (2, 3, 4, 6, 7):
         np.multiply(terms[row - 1], offsets, out=terms[row])
-    s0, s1, s2, s3, s4, t0, t1, t2 = np.einsum("kij,...ij->k...j", terms, weights)
+    sums: FloatArray = np.einsum("kij,...ij->k...j", terms, weights)
+    return sums
+
+
+def solve_fits(sums: FloatArray) -> FloatArray:
+    s0, s1, s2, s3, s4, t0, t1, t2 = sums
     mean = t0 / s0
     line = _ratio(s2 * t0 - s1 * t1, s0 * s2 - s1 * s1, s0 * s2, mean)
     c0, c1, c2 = s2 * s4 - s3 * s3, s2 * s3 - s1 * s4, s1 * s3 - s2 * s2

@@ -5,12 +5,13 @@ one of the choices, windows go down to 4 points, and the stopping tolerance is r
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.gaps.methods.local_fits import bisquare, local_fits, tricube
+from gridseer.gaps.methods.local_fits import bisquare, solve_fits, tricube, weighted_sums
 from gridseer.gaps.result import PointSearch, SearchStep
 
 WINDOWS = np.array([4, 6, 10, 20, 30])  # in measured points
@@ -91,8 +92,18 @@ class TunedLowess:
         if len(self.known) < FEWEST_TO_JUDGE:
             return np.ones((np.prod(SHAPE), len(self.judges)))
         at = self.known[self.judges]
-        misses = np.vstack([self._fits(self.load, self.known, at, window, leave_out=True) for window in WINDOWS])
-        misses -= self.load[at]
+        sums = [
+            self._sums(self.load, self.known, self.judges, at, window, leave_out=True) for window in WINDOWS.tolist()
+        ]
+        fits = solve_fits(np.stack(sums, axis=1)).transpose(1, 2, 0, 3)
+        for end in (0, -1):  # the first and last judge may have neighbours on one side only
+            if self.judges[end] in (0, len(self.known) - 1):
+                others = self.load[self.known[1:] if end == 0 else self.known[-2::-1]][: WINDOWS[-1]]
+                last = np.minimum(WINDOWS, len(others))[:, None, None] - 1
+                fits[..., end] = fits[..., end].clip(
+                    np.minimum.accumulate(others)[last], np.maximum.accumulate(others)[last]
+                )
+        misses = fits.reshape(-1, len(at)) - self.load[at]
         squares = uniform_filter1d(misses**2, JUDGES) + BIAS_PENALTY * uniform_filter1d(misses, JUDGES) ** 2
         errors: FloatArray = np.sqrt(np.maximum(squares, 1e-20))
         return errors
@@ -104,36 +115,57 @@ class TunedLowess:
         return _descend(errors)
 
     def _try(self, load: FloatArray, at: IntArray, candidates: IntArray, needed: BoolArray) -> FloatArray:
-        known, fits = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), 2 * ORDERS, len(at)))
-        widths = np.where(needed, candidates // (2 * ORDERS), -1)
-        for width, window in enumerate(WINDOWS.tolist()):
-            points = np.flatnonzero((widths == width).any(axis=0))
-            fits[width][:, points] = self._fits(load, known, at[points], window, leave_out=False)
-        return np.take_along_axis(fits.reshape(len(self.errors), len(at)), candidates, axis=0)
+        """Return the predictions of the needed candidates, fitting each point only with the windows that it needs."""
+        known, is_tried = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), len(at)), bool)
+        is_tried[candidates[needed] // (2 * ORDERS), np.nonzero(needed)[1]] = True
+        (widths, points), ranks = np.nonzero(is_tried), np.searchsorted(known, at)
+        sums = [
+            self._sums(load, known, ranks[tried], at[tried], window, leave_out=False)
+            for window, tried in zip(WINDOWS.tolist(), is_tried, strict=True)
+        ]
+        fitted = solve_fits(np.concatenate(sums, axis=-1))
+        # Far from the readings, or beyond them, a fit stays within what its window saw.
+        is_far = (ranks == 0) | (ranks == len(known)) | (_gap_lengths(known, at) > LONGEST_CURVED_GAP)
+        for width in set(widths[is_far[points]].tolist()):
+            far, window = np.flatnonzero(is_far[points] & (widths == width)), min(int(WINDOWS[width]), len(known))
+            seen = load[known[_first_ranks(ranks[points[far]], window, len(known)) + np.arange(window)[:, None]]]
+            fitted[..., far] = fitted[..., far].clip(seen.min(axis=0), seen.max(axis=0))
+        fits = np.zeros((*SHAPE, len(at)))
+        fits[widths, :, :, points] = fitted.T
+        return fits.reshape(len(self.errors), len(at))[candidates, np.arange(len(at))]
 
-    def _fits(self, load: FloatArray, known: IntArray, at: IntArray, window: int, leave_out: bool) -> FloatArray:
-        """Predict from a window with half its points on each side: plain, then robust, each at every order."""
-        window, fits = min(window, len(known) - leave_out), np.empty((2, ORDERS, len(at)))
+    def _sums(
+        self, load: FloatArray, known: IntArray, ranks: IntArray, at: IntArray, window: int, leave_out: bool
+    ) -> FloatArray:
+        """Return the plain and robust sums of windows with half their points on each side. `ranks` index `known`."""
+        window, sums = min(window, len(known) - leave_out), np.empty((8, 2, len(at)))
+        places, weights = _window_tables(window, leave_out)
         for first in range(0, len(at), CHUNK_CELLS // window):
             chunk = slice(first, first + CHUNK_CELLS // window)
-            rank = np.searchsorted(known, at[chunk])
-            ranks = np.minimum(np.maximum(rank - window // 2, 0), len(known) - leave_out - window)
-            ranks = ranks + np.arange(window)[:, None]
-            near = known[ranks + (ranks >= rank) if leave_out else ranks]
-            distance, values = near - at[chunk], load[near]
-            offsets = distance / np.maximum(-distance[0], distance[-1])
-            # Counting distance in measured points keeps both sides of a long gap in view.
-            points_away = ranks - (rank - 0.5)
-            plain = tricube(points_away / (np.maximum(-points_away[0], points_away[-1]) + 0.01))
-            fitted = local_fits(offsets, values, np.array([plain, plain * self.trust[near]]))
-            # Far from the readings, or beyond them, a fit stays within what its window saw.
-            far = (distance[0] > 0) | (distance[-1] < 0)
-            if not leave_out:
-                far |= _gap_lengths(known, at[chunk]) > LONGEST_CURVED_GAP
-            if far.any():
-                fitted[..., far] = fitted[..., far].clip(values[:, far].min(axis=0), values[:, far].max(axis=0))
-            fits[..., chunk] = fitted.swapaxes(0, 1)
-        return fits.reshape(2 * ORDERS, len(at))
+            firsts = _first_ranks(ranks[chunk], window, len(known) - leave_out)
+            before = ranks[chunk] - firsts
+            near = known.take(places.take(before, axis=1) + firsts)
+            offsets = np.subtract(near, at[chunk], dtype=float)
+            offsets *= 1 / np.maximum(-offsets[0], offsets[-1])
+            both = np.empty((2, *near.shape))
+            both[0] = weights.take(before, axis=1)
+            np.multiply(both[0], self.trust.take(near), out=both[1])
+            sums[..., chunk] = weighted_sums(offsets, load.take(near), both)
+        return sums
+
+
+def _first_ranks(ranks: IntArray, window: int, count: int) -> IntArray:
+    return np.minimum(np.maximum(ranks - window // 2, 0), count - window)
+
+
+@cache
+def _window_tables(window: int, leave_out: bool) -> tuple[IntArray, FloatArray]:
+    """Return a window's places among the known points and their weights, by how many of them lie before the target."""
+    place, before = np.indices((window, window + 1))
+    # Counting distance in measured points keeps both sides of a long gap in view.
+    points_away = place - (before - 0.5)
+    weights = tricube(points_away / (np.maximum(-points_away[0], points_away[-1]) + 0.01))
+    return place + (leave_out & (place >= before)), weights
 
 
 def _descend(errors: FloatArray) -> WindowSearch:

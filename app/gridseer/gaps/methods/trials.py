@@ -25,9 +25,11 @@ class Sample:
     truth: FloatArray
 
     def where(self, chosen: BoolArray) -> "Sample":
-        steps = np.repeat(chosen, self.runs.lengths)
+        steps = np.flatnonzero(chosen.repeat(self.runs.lengths))
         runs, lengths = self.runs.where(chosen), self.gap_lengths[chosen]
-        return Sample(runs, self.guesses[:, steps], self.clues[:, steps], lengths, self.truth[steps])
+        return Sample(
+            runs, self.guesses.take(steps, axis=1), self.clues.take(steps, axis=1), lengths, self.truth[steps]
+        )
 
     def joined(self, other: "Sample") -> "Sample":
         return Sample(
@@ -59,7 +61,7 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
         typical = alike[np.argsort(lengths[alike], kind="stable")[len(alike) // 2]]
         # Golden-ratio folds never take neighbouring blocks, and don't fall in step with the day or the week.
         blocks = (np.arange(len(load)) - gaps.starts[typical]) // lengths[typical]
-        folds = (blocks * GOLDEN_RATIO % 1 * FOLDS).astype(np.int64)
+        folds = np.floor(blocks * GOLDEN_RATIO * FOLDS).astype(np.int64) % FOLDS
         for fold in range(FOLDS):
             if trials and _is_enough(trials, group, int(lengths[alike].sum())):
                 break

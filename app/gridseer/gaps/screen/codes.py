@@ -36,7 +36,8 @@ def error_codes(values: FloatArray) -> BoolArray:
     sizes = np.abs(values)
     codes: BoolArray = sizes >= ABSURD
     distinct, counts = np.unique(sizes[(sizes > 0) & ~codes], return_counts=True)
-    is_listed = CODES.take(np.searchsorted(CODES, distinct), mode="clip") == distinct
+    is_listed, places = np.zeros(len(distinct), bool), np.searchsorted(distinct, CODES)
+    is_listed[places[np.searchsorted(distinct, CODES, "right") > places]] = True
     is_code = _recurring(distinct, counts)
     if is_listed.any() and counts[~is_listed].sum() >= FEWEST_OTHERS:
         high = np.quantile(np.repeat(distinct[~is_listed], counts[~is_listed]), 0.99)
