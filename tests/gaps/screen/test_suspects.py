@@ -211,3 +211,10 @@ def test_a_long_one_does_and_holds_a_period_that_has_only_the_gap():
     assert filled.values == pytest.approx(0.04)
     assert holds(filled) == ["doubtful_level"]
     assert filled.total["upper"] > 0.8 * household()[-2 * DAY :].sum()
+
+
+def test_a_gap_inside_a_long_shift_is_filled_at_its_level():
+    true = office() * np.where(np.arange(28 * DAY) >= 20 * DAY, 3, 1)
+    filled = fill(without(true, slice(23 * DAY, 24 * DAY)))
+    assert filled.values == pytest.approx(true, rel=0.25)
+    assert filled.total["lower"] > 0.99 * true.sum()

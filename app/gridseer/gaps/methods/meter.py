@@ -1,6 +1,6 @@
 """What there is to learn from on one meter, step by step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -24,6 +24,10 @@ class Meter:
         rate = self.load / self.durations
         unit = float(np.ldexp(1.0, np.frexp(np.nanmax(np.abs(rate)))[1]))
         return rate / unit, unit
+
+    def part(self, steps: slice) -> "Meter":
+        days = replace(self.days, cell=self.days.cell[steps])
+        return Meter(self.load[steps], days, self.references[:, steps], self.durations[steps], self.power_cut[steps])
 
     def around(self, needed: BoolArray) -> tuple["Meter", IntArray]:
         """Return the days near a needed step and those steps' positions, where that at least halves the work.

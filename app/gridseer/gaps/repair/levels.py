@@ -8,6 +8,7 @@ from gridseer.arrays import BoolArray, FloatArray
 from gridseer.gaps.methods.estimate import Estimates, Gaps, estimate
 from gridseer.gaps.methods.meter import Meter
 from gridseer.gaps.options import FillOptions
+from gridseer.gaps.repair.base import after_last
 from gridseer.gaps.result import CodeArray, Flag, Method, flag_set
 from gridseer.gaps.screen.day_levels import BASE_SHARE
 from gridseer.gaps.screen.declared import Declared
@@ -35,13 +36,11 @@ def set_levels(
     `measured` is the load as read, in the meter's unit.
     """
     flags = np.zeros(len(free), np.uint8)
-    if not options.replace_suspect:
-        gaps = free & ~declared.quiet & (screening.flags == Flag.NONE)
-        for run, beside in _long_doubts(screening, gaps, meter.days.step_seconds):
-            usual = estimates.values.copy()
-            _estimate_from(estimates, replace(meter, load=np.where(run, measured, np.nan)), beside, options)
-            _allow_for(estimates, usual, beside)
-            flags[beside] = Flag.DOUBTFUL_LEVEL
+    for run, beside in _long_doubts(screening, free, declared, meter, options):
+        usual = estimates.values.copy()
+        _estimate_from(estimates, replace(meter, load=np.where(run, measured, np.nan)), beside, options)
+        _allow_for(estimates, usual, beside & ~_between(run))
+        flags[beside] = Flag.DOUBTFUL_LEVEL
     vacant = free & declared.vacant
     if vacant.any():
         is_sound = declared.vacant & ~declared.power_cut & (screening.flags == Flag.NONE)
@@ -59,12 +58,28 @@ def set_levels(
     return flags
 
 
-def _long_doubts(screening: Screening, free: BoolArray, step_seconds: int) -> list[tuple[BoolArray, BoolArray]]:
-    """Return the readings of each long doubtful run, with the gaps inside and beside it."""
-    is_doubt, found = SETS_LEVEL[screening.flags], []
-    if not (is_doubt.any() and free.any()):
+def inside_long_doubts(
+    screening: Screening, free: BoolArray, declared: Declared, meter: Meter, options: FillOptions
+) -> BoolArray:
+    """Mark the gaps that `set_levels` will estimate from the doubtful readings on both their sides alone."""
+    inside = np.zeros(len(free), bool)
+    for run, beside in _long_doubts(screening, free, declared, meter, options):
+        inside |= beside & _between(run)
+    return inside
+
+
+def _between(marked: BoolArray) -> BoolArray:
+    return ~after_last(marked) & np.logical_or.accumulate(marked)
+
+
+def _long_doubts(
+    screening: Screening, free: BoolArray, declared: Declared, meter: Meter, options: FillOptions
+) -> list[tuple[BoolArray, BoolArray]]:
+    """Return the readings of each long doubtful run that stays, with the gaps inside and beside it."""
+    is_doubt, found = SETS_LEVEL.take(screening.flags), []
+    if options.replace_suspect or not (is_doubt.any() and free.any()):
         return []
-    gaps = Runs.of(free)
+    gaps, step_seconds = Runs.of(free & ~declared.quiet & (screening.flags == Flag.NONE)), meter.days.step_seconds
     for flag in np.unique(screening.flags[is_doubt]):
         runs = flag_runs(screening.flags == flag, screening.measured)
         for start, end in zip(runs.starts, runs.ends, strict=True):
@@ -77,13 +92,17 @@ def _long_doubts(screening: Screening, free: BoolArray, step_seconds: int) -> li
 
 
 def _estimate_from(estimates: Estimates, meter: Meter, steps: BoolArray, options: FillOptions) -> None:
-    runs = Runs.of(steps)
-    own = estimate(replace(meter, references=meter.references[:0]), Gaps.of_steps(runs), options)
+    """Estimate these steps from this meter's readings alone, over just the stretch that holds both."""
+    at = np.flatnonzero(steps | ~np.isnan(meter.load))
+    stretch = slice(at[0], at[-1] + 1)
+    runs, meter = Runs.of(steps[stretch]), replace(meter, references=meter.references[:0])
+    own = estimate(meter.part(stretch), Gaps.of_steps(runs), options)
+    errors, uncertainty = own.errors[:, runs.members], own.uncertainty[runs.members]
     if options.kind == "register":  # its errors are those of the running sum
-        own.errors[:, steps] = [runs.running_sums(own.uncertainty[side][steps]) for side in ("below", "above")]
-        own.errors[0] *= -1
-    estimates.values[steps], estimates.errors[:, steps] = own.values[steps], own.errors[:, steps]
-    estimates.methods[steps], estimates.uncertainty[steps] = own.methods[steps], own.uncertainty[steps]
+        errors = np.stack([-runs.running_sums(uncertainty["below"]), runs.running_sums(uncertainty["above"])])
+    uncertainty["gap"] += stretch.start
+    estimates.values[steps], estimates.errors[:, steps] = own.values[runs.members], errors
+    estimates.methods[steps], estimates.uncertainty[steps] = own.methods[runs.members], uncertainty
 
 
 def _allow_for(estimates: Estimates, usual: FloatArray, steps: BoolArray) -> None:
