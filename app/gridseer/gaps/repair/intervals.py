@@ -14,7 +14,7 @@ from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair.base import Repair, after_last, enclose, refusals, to_replace
 from gridseer.gaps.repair.dial_totals import DialTotals
 from gridseer.gaps.repair.known_totals import share_totals
-from gridseer.gaps.repair.levels import SETS_LEVEL, inside_long_doubts, set_levels
+from gridseer.gaps.repair.levels import SETS_LEVEL, inside_doubts, set_levels
 from gridseer.gaps.result import Flag, Method, flag_set, hold_bit
 from gridseer.gaps.screen.declared import Declared
 from gridseer.gaps.screen.suspects import CANNOT_BE_TRUE, Screening, screen_intervals
@@ -44,8 +44,8 @@ def fill_intervals(
     follows_length = options.kind == "interval" and options.method == "auto"
     durations = np.diff(axis.edges) / axis.step.seconds if follows_length else np.ones(len(load))
     meter = Meter(load, days, references, durations, declared.power_cut)
-    inside_doubts = inside_long_doubts(screening, needed, declared, meter, options)
-    estimates, exports = _estimate(meter, needed & ~inside_doubts, options), bool((load < 0).any())
+    enclosed = inside_doubts(screening, needed, declared, meter, options)
+    estimates, exports = _estimate(meter, needed & ~enclosed, options), bool((load < 0).any())
     levels = set_levels(estimates, meter, screening.measured, needed & ~catching_up, screening, declared, options)
     if options.decimals is not None:
         rounded = estimates.values.round(options.decimals)

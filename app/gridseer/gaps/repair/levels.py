@@ -19,7 +19,7 @@ from gridseer.timeline.units import DAY_SECONDS
 
 SETS_LEVEL = flag_set(Flag.ZERO_RUN, Flag.STANDBY_RUN, Flag.LEVEL_SHIFT, Flag.REGISTER_STANDSTILL)
 SHORTEST_SETTING_SECONDS = 3 * DAY_SECONDS
-FEWEST_VACANT_READINGS = 12
+FEWEST_OWN_READINGS = 12
 
 
 def set_levels(
@@ -36,7 +36,7 @@ def set_levels(
     `measured` is the load as read, in the meter's unit.
     """
     flags = np.zeros(len(free), np.uint8)
-    for run, beside in _long_doubts(screening, free, declared, meter, options):
+    for run, beside in _doubts(screening, free, declared, meter, options):
         usual = estimates.values.copy()
         _estimate_from(estimates, replace(meter, load=np.where(run, measured, np.nan)), beside, options)
         _allow_for(estimates, usual, beside & ~_between(run))
@@ -45,7 +45,7 @@ def set_levels(
     if vacant.any():
         is_sound = declared.vacant & ~declared.power_cut & (screening.flags == Flag.NONE)
         own = np.where(is_sound, measured, np.nan)
-        if np.count_nonzero(~np.isnan(own)) >= FEWEST_VACANT_READINGS:
+        if np.count_nonzero(~np.isnan(own)) >= FEWEST_OWN_READINGS:
             _estimate_from(estimates, replace(meter, load=own), vacant, options)
         elif not np.isnan(measured).all():
             standby = np.nanquantile(np.abs(measured) / meter.durations, BASE_SHARE)
@@ -58,12 +58,12 @@ def set_levels(
     return flags
 
 
-def inside_long_doubts(
+def inside_doubts(
     screening: Screening, free: BoolArray, declared: Declared, meter: Meter, options: FillOptions
 ) -> BoolArray:
     """Mark the gaps that `set_levels` will estimate from the doubtful readings on both their sides alone."""
     inside = np.zeros(len(free), bool)
-    for run, beside in _long_doubts(screening, free, declared, meter, options):
+    for run, beside in _doubts(screening, free, declared, meter, options):
         inside |= beside & _between(run)
     return inside
 
@@ -72,10 +72,10 @@ def _between(marked: BoolArray) -> BoolArray:
     return ~after_last(marked) & np.logical_or.accumulate(marked)
 
 
-def _long_doubts(
+def _doubts(
     screening: Screening, free: BoolArray, declared: Declared, meter: Meter, options: FillOptions
 ) -> list[tuple[BoolArray, BoolArray]]:
-    """Return the readings of each long doubtful run that stays, with the gaps inside and beside it."""
+    """Return the readings of each doubtful run that stays, with the gaps whose level it sets."""
     is_doubt, found = SETS_LEVEL.take(screening.flags), []
     if options.replace_suspect or not (is_doubt.any() and free.any()):
         return []
@@ -85,8 +85,12 @@ def _long_doubts(
         for start, end in zip(runs.starts, runs.ends, strict=True):
             readings = np.zeros(len(free), bool)
             readings[start:end] = screening.flags[start:end] == flag
-            beside = gaps.where((gaps.ends >= start) & (gaps.starts <= end))
-            if readings.sum() * step_seconds >= SHORTEST_SETTING_SECONDS and beside.starts.size:
+            if readings.sum() * step_seconds >= SHORTEST_SETTING_SECONDS:
+                beside = gaps.where((gaps.ends >= start) & (gaps.starts <= end))
+            else:  # too short to speak for a gap beside it, but a shifted load goes on through its own gaps
+                is_shift = flag == Flag.LEVEL_SHIFT and readings.sum() >= FEWEST_OWN_READINGS
+                beside = gaps.where((gaps.starts > start) & (gaps.ends < end) & is_shift)
+            if beside.starts.size:
                 found.append((readings, beside.mask(len(free))))
     return found
 

@@ -74,6 +74,7 @@ class Episode:
     base: float  # the median shifts in its first week, so that a change of season is no change of scale
     top: float
     above_earlier: float  # of its top, over nearly all earlier days' tops
+    above_throughout: float  # the same for the mean of base and top, over its whole length
     zero_share: float  # in it or in the usual days, whichever has more
     usual_spread: float  # from base to top
     usual_scatter: float  # of the usual days' levels
@@ -142,13 +143,15 @@ def _episode(days: DayLevels, first: int) -> Episode:
     is_whole_day = common >= common.max() / 2
     is_whole_day[1:-1] = True
     base, top = median(shifts[:, is_whole_day])
-    earlier_tops = np.sort(days.levels[1, : max(first - 1, 1)])  # the day before may be partly in the episode
+    earlier = np.sort(days.levels[:, : max(first - 1, 1)])  # the day before may be partly in the episode
+    high_base, high_top = earlier[:, int(TOP_SHARE * earlier.shape[1])]
     return Episode(
         rows=days.rows[first:end],
         usual_rows=days.rows[usual],
         base=base,
         top=top,
-        above_earlier=usual_top + top - earlier_tops[int(TOP_SHARE * len(earlier_tops))],
+        above_earlier=usual_top + top - high_top,
+        above_throughout=float(median(days.levels[:, first:end].mean(axis=0))) - (high_base + high_top) / 2,
         zero_share=max(days.zero_share(days.rows[first:end]), days.zero_share(days.rows[usual[usual < first]])),
         usual_spread=usual_top - usual_base,
         usual_scatter=float(median(np.abs(days.levels[:, usual].mean(axis=0) - usual_levels.mean()))),

@@ -30,6 +30,7 @@ from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 UNIT_SHIFT = log(300)  # no real load moves its base and top this far
 THOUSAND, THOUSAND_TOLERANCE = log(1000), log(2)
 SCALE_COMMON, SCALE_SHIFT = log(4), log(6.5)  # the least for base and top each, and for their mean
+NEW_LEVEL_SHIFT = log(2.5)  # a rise must stay this far above the meter's high days
 SHAPE_TOLERANCE = log(4)  # between the shifts of base and top
 DEEP_FALL = log(16)  # a smaller fall may be an empty house, unless the daily pattern is kept
 FLAT_SPREAD = log(2)  # from base to top; below it, a shutdown has the same shape as a change of scale
@@ -45,6 +46,7 @@ FEWEST_BRIEF_VALUES = 20  # different ones elsewhere; with fewer, the house may 
 # by less, or when their mean moves by LARGE_SHIFT.
 SHIFT_COMMON, STEADY_SHIFT_COMMON, STEADY_SCATTERS = log(2.7), log(1.7), 10
 LARGE_SHIFT = log(4)
+RISE_MARGIN = log(1.2)  # above the meter's high days; less is a return to a level that it has had
 SHORTEST_SHIFT_DAYS = 3
 LONGEST_MARKED_DAYS = 35  # then a shift is the meter's new level
 DAYS_PER_EPISODE, MOST_EPISODES = 28, 2  # more, in one direction, are a habit
@@ -102,7 +104,7 @@ def _is_scale(episode: Episode, levels: DayLevels, has_shape: bool) -> bool:
     size, rose = abs(episode.shift), episode.shift > 0
     if episode.common < SCALE_COMMON or size < SCALE_SHIFT:
         return False
-    if rose and episode.above_earlier < 0:
+    if rose and (episode.above_earlier < 0 or episode.above_throughout < NEW_LEVEL_SHIFT):
         return False  # a return to a level that the meter has had
     is_thousandfold = abs(size - THOUSAND * max(round(size / THOUSAND), 1)) <= THOUSAND_TOLERANCE
     if episode.zero_share > INTERMITTENT_SHARE:
@@ -129,7 +131,7 @@ def _is_shift(episode: Episode, has_shape: bool, days: Days) -> bool:
     has_base = has_shape and episode.zero_share <= INTERMITTENT_SHARE
     if len(episode.usual_rows) < FEWEST_USUAL_DAYS:
         return has_base and episode.common >= SCALE_COMMON and abs(episode.shift) >= SCALE_SHIFT
-    if episode.shift > 0 and episode.above_earlier < 0:
+    if episode.shift > 0 and (episode.above_earlier < 0 or episode.above_throughout < RISE_MARGIN):
         return False
     if len(episode.rows) * max(days.step_seconds, DAY_SECONDS) < SHORTEST_SHIFT_DAYS * DAY_SECONDS:
         return has_shape and episode.common >= SCALE_COMMON and episode.above_earlier >= BURST_SHIFT
