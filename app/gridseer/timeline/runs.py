@@ -29,11 +29,11 @@ class Runs:
     @cached_property
     def firsts(self) -> IntArray:
         """Where each run begins in an array over the members."""
-        return self.lengths.cumsum() - self.lengths
+        return np.cumsum(self.lengths) - self.lengths
 
     @cached_property
     def members(self) -> IntArray:
-        return np.arange(self.lengths.sum()) + (self.starts - self.firsts).repeat(self.lengths)
+        return np.arange(self.lengths.sum()) + np.repeat(self.starts - self.firsts, self.lengths)
 
     def where(self, chosen: BoolArray) -> "Runs":
         return Runs(self.starts[chosen], self.lengths[chosen])

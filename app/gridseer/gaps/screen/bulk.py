@@ -8,7 +8,7 @@ import numpy as np
 from gridseer.arrays import BoolArray, FloatArray
 from gridseer.gaps.screen import levels, repeats, spikes
 from gridseer.gaps.screen.codes import ABSURD, LONG_CODE_RATIO
-from gridseer.gaps.screen.day_levels import FEWEST_READINGS, FEWEST_USUAL_DAYS, base_and_top, common_shift
+from gridseer.gaps.screen.day_levels import FEWEST_READINGS, FEWEST_USUAL_DAYS, base_and_top, common_shift, median
 from gridseer.readings import Kind
 from gridseer.timeline.units import DAY_SECONDS
 
@@ -42,9 +42,9 @@ def _signs_are_usual(days: FloatArray, new_days: int, kind: Kind) -> BoolArray:
 
 def _has_no_spike(sizes: FloatArray, new_steps: int) -> BoolArray:
     ordered, count = np.sort(np.where(sizes > 0, sizes, 0).clip(max=ABSURD)), sizes.shape[1]
-    median = ordered[np.arange(len(sizes)), count - 1 - (ordered > 0).sum(axis=1) // 2]
+    middle = ordered[np.arange(len(sizes)), count - 1 - (ordered > 0).sum(axis=1) // 2]
     top = ordered[:, -max(spikes.FEWEST_TOP, int(spikes.TOP_SHARE * count)) - 1 :]
-    stands_out = spikes.excesses(top, median[:, None]) > CAUTION * spikes.SPIKE_EXCESS
+    stands_out = spikes.excesses(top, middle[:, None]) > CAUTION * spikes.SPIKE_EXCESS
     lowest_spike = np.where(stands_out, top[:, 1:], np.inf).min(axis=1)
     earlier = np.fmax.reduce(sizes[:, :-new_steps], axis=1)
     newest = sizes[:, -new_steps:].max(axis=1)
@@ -76,7 +76,10 @@ def _levels_are_usual(sizes: FloatArray, new_days: int) -> BoolArray:
         is_usual &= (common_shift(shifts) < levels.SCALE_COMMON).all(axis=1)
         # A shift is marked only once it has lasted some days.
         recent = shifts[..., -new_days - levels.SHORTEST_SHIFT_DAYS + 1 :]
-        is_shifted = levels.may_be_shift(recent / CAUTION)
+        scatter = median(np.abs(np.diff(shifts.mean(axis=0)))) / 2  # from day to day, so that no shift adds to it
+        least = np.clip(levels.STEADY_SCATTERS * scatter, levels.STEADY_SHIFT_COMMON, levels.SHIFT_COMMON)[:, None]
+        is_shifted = common_shift(recent) >= CAUTION * least
+        is_shifted |= np.abs(recent.mean(axis=0)) >= CAUTION * levels.LARGE_SHIFT
         is_usual &= is_shifted.sum(axis=1) < levels.SHORTEST_SHIFT_DAYS - 1
         is_usual &= (recent[1, :, -new_days:] < levels.SCALE_SHIFT).all(axis=1)
         on_standby = day_levels[1] < np.minimum(
