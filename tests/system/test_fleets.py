@@ -11,7 +11,7 @@ from gridseer.db import schema
 from gridseer.settings import Settings
 from gridseer.storage.store import open_store
 from tests.fleets.local import day, loads
-from tests.support.backends import Postgres, s3_server
+from tests.support.backends import Postgres, S3Server
 from tests.support.calls import ended, ok, problem
 from tests.support.fleets import ServedFleet
 from tests.support.jobs import frozen_fit
@@ -147,9 +147,8 @@ def test_a_backup_moves_a_fleet_to_a_cluster_where_nights_stay_in_order(server, 
     fleet.night(sent[:1440], 1)
     before = [fleet.download(route) for route in ("readings", "totals", "rates", "worklist")]
     assert gridseer(server.data_dir, "backup", tmp_path / "backup.zip").returncode == 0
-    (tmp_path / "s3").mkdir()
-    with Postgres() as postgres, s3_server(tmp_path / "s3") as variables:
-        for name, value in variables.items():
+    with Postgres() as postgres, S3Server(tmp_path / "s3") as s3:
+        for name, value in s3.environment.items():
             monkeypatch.setenv(name, value)
         shared = {"database_url": postgres.new_database(), "files_url": "s3://gridseer/fleets", "api_key": "admin"}
         restored = gridseer(tmp_path / "one", "restore", tmp_path / "backup.zip", **shared)

@@ -12,16 +12,16 @@ from gridseer.columns.cells import shown
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
 from gridseer.fleets.days import FleetDays
-from gridseer.fleets.layers.columns import FLAG_OF_MARK, UNDATED, SourceMark
+from gridseer.fleets.layers.columns import FLAG_OF_MARK, UNDATED, DeliveredMark
 from gridseer.fleets.options import FleetOptions
+from gridseer.gaps.fill import ENERGY_IN_DOUBT
 from gridseer.gaps.grid import grid_from_stamps
-from gridseer.gaps.result import FINDING_NAMES, Flag, hold_bit
+from gridseer.gaps.result import FINDING_NAMES, hold_bit
 from gridseer.readings import Quality, Readings
 from gridseer.timeline.axis import check_years
 from gridseer.timeline.clock import resolve_stamps
 from gridseer.timeline.units import DAY_SECONDS
 
-ENERGY_IN_DOUBT = (Flag.STAMPS_OFF_GRID,)
 # Deliveries must add up whatever prefix each one's unit has, so all are stored in thousands: kWh, kW, kvarh.
 _THOUSANDS_IN = {"": 1e-3, "M": 1e3, "G": 1e6, "万k": 1e4}
 _CONVERSIONS = {
@@ -144,7 +144,7 @@ class Placer:
                 sum(int(hold_bit(flag)) for flag in ENERGY_IN_DOUBT if FINDING_NAMES[flag] in codes)
             )
         if grid.spread is not None:
-            rows.loc[grid.spread, "mark"] = SourceMark.SPREAD
+            rows.loc[grid.spread, "mark"] = DeliveredMark.SPREAD
         for mark, flag in FLAG_OF_MARK.items():
             rows.loc[grid.flags == flag, "mark"] = mark
         return rows[rows["value"].notna() | rows["mark"].isin(FLAG_OF_MARK)]
@@ -177,7 +177,7 @@ def _rows(batch: Sequence[Readings], instants: IntArray) -> pd.DataFrame:
         "quality": _joined(batch, "quality", np.uint8(Quality.MEASURED)),
         "final": _joined(batch, "final", False),
         "updated": np.where(np.isnat(updated), UNDATED, updated.astype("datetime64[s]").astype(np.int64)),
-        "mark": np.where(_joined(batch, "power_cut", False), SourceMark.POWER_CUT, SourceMark.NONE),
+        "mark": np.where(_joined(batch, "power_cut", False), DeliveredMark.POWER_CUT, DeliveredMark.NONE),
         "holds": np.zeros(len(instants), np.uint64),
         "multiplier": np.repeat([one.multiplier or 1.0 for one in batch], lengths),
     }

@@ -11,7 +11,7 @@ from gridseer.gaps.result import Flag
 UNDATED = -NEVER
 
 
-class SourceMark(IntEnum):
+class DeliveredMark(IntEnum):
     """What a delivery says of a step beside its value."""
 
     NONE = 0
@@ -22,8 +22,8 @@ class SourceMark(IntEnum):
 
 
 FLAG_OF_MARK = {
-    SourceMark.REPEATED_HOUR_MISSING: Flag.REPEATED_HOUR_MISSING,
-    SourceMark.CONFLICTING_DUPLICATES: Flag.CONFLICTING_DUPLICATES,
+    DeliveredMark.REPEATED_HOUR_MISSING: Flag.REPEATED_HOUR_MISSING,
+    DeliveredMark.CONFLICTING_DUPLICATES: Flag.CONFLICTING_DUPLICATES,
 }
 
 

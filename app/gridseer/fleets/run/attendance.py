@@ -25,12 +25,11 @@ class Attendances:
         self._first_new_day = day_number(date.fromisoformat(plan.previous_as_of or plan.first_date))
         self._days_of_meter: dict[str, set[int]] = {}
 
-    def recount(self, draft: Draft, merged: Steps, old: Steps) -> None:
+    def recount(self, meter: str, draft: Draft, merged: Steps, old: Steps) -> None:
         """Note the days of a series that are new, or whose readings or service have changed."""
         days = self._day_of_step[draft.first :]
         is_news = (draft.touched != UNTOUCHED) | (merged["in_service"] != old["in_service"])
         is_news |= (days >= self._first_new_day) & merged["in_service"]
-        meter = self._window.series["meter_id"].iat[draft.at]
         self._days_of_meter.setdefault(meter, set()).update(np.unique(days[is_news & (days < self._end_day)]).tolist())
 
     @property

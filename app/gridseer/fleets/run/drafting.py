@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from gridseer.arrays import BoolArray
-from gridseer.fleets.layers.columns import SourceMark, StepCause
+from gridseer.fleets.layers.columns import DeliveredMark, StepCause
 from gridseer.fleets.layers.layout import NEVER
 from gridseer.fleets.options import HISTORY_DAYS
-from gridseer.fleets.run.engine import examine
+from gridseer.fleets.run.engine import examine, passes_screen
 from gridseer.fleets.run.service import in_service
 from gridseer.fleets.run.steadiness import UNTOUCHED, Draft
-from gridseer.fleets.run.steps import blank_steps
+from gridseer.fleets.run.steps import Steps, blank_steps
 from gridseer.fleets.run.window import Window
-from gridseer.gaps.result import CodeArray
+from gridseer.gaps.result import CodeArray, Status
 from gridseer.gaps.screen.bulk import ordinary
 from gridseer.readings import Quality
 
 # A gap or a fault may begin this long before the first step that something new concerns.
 MARGIN_DAYS = 14
+SERIES_SCREENED_AT_ONCE = 100  # their readings stay in the processor's cache
 
 
-def has_quiet_past(window: Window, series: pd.DataFrame) -> BoolArray:
+def _has_quiet_past(window: Window, series: pd.DataFrame) -> BoolArray:
     """Whether nothing new concerns each series' published steps."""
     part = window.part
     quiet: BoolArray = (
@@ -38,31 +39,37 @@ def has_quiet_past(window: Window, series: pd.DataFrame) -> BoolArray:
 
 
 def are_plain(window: Window, series: pd.DataFrame) -> BoolArray:
-    """Whether each series' new readings can be published as they came, with no closer look."""
+    """Whether each series' new readings can be published as they came, and its past stays as it is."""
     part, first = window.part, window.first_new_step
     new_steps, new = len(window.axis) - first, np.s_[:, first:]
     if not first or not new_steps:
         return np.zeros(len(series), bool)
-    plain = (series["open_from"] == NEVER).to_numpy() & (series["first_step"] < part.new_from).to_numpy()
+    plain = _has_quiet_past(window, series) & (series["open_from"] == NEVER).to_numpy()
+    plain &= (series["first_step"] < part.new_from).to_numpy() & ~np.isnan(window.values[new]).any(axis=1)
     plain &= [not part.known(meter, "facts") for meter in series["meter_id"]]
-    unremarkable = {"quality": Quality.MEASURED, "mark": SourceMark.NONE, "holds": 0, "multiplier": 1.0}
+    unremarkable = {"quality": Quality.MEASURED, "mark": DeliveredMark.NONE, "holds": 0, "multiplier": 1.0}
     if part.options.multiplier_applied:
         del unremarkable["multiplier"]
     for name, usual in unremarkable.items():
         plain &= (window.column(name, new, usual) == usual).all(axis=1)
-    recent = window.values[:, max(first - HISTORY_DAYS * part.options.steps_a_day, 0) :]
-    is_ordinary: BoolArray = ordinary(recent, new_steps, part.options.kind, window.axis.step.seconds)
-    return plain & is_ordinary
+    recent = slice(max(first - HISTORY_DAYS * part.options.steps_a_day, 0), len(window.axis))
+    for start in range(0, len(series), SERIES_SCREENED_AT_ONCE):
+        some = slice(start, start + SERIES_SCREENED_AT_ONCE)
+        is_ordinary = ordinary(window.values[some, recent], new_steps, part.options.kind, window.axis.step.seconds)
+        for at in start + np.flatnonzero(plain[some] & ~is_ordinary):
+            plain[at] = passes_screen(window, int(at), recent)
+    return plain
 
 
 def drafts(window: Window, series: pd.DataFrame, chosen: BoolArray) -> Iterator[Draft]:
-    for at in np.flatnonzero(chosen).tolist():
-        if draft := _draft(window, at, series.iloc[at].to_dict()):
+    states = (table[chosen].to_dict("records") for table in (series, window.series))
+    for at, own, before in zip(np.flatnonzero(chosen).tolist(), *states, strict=True):
+        if draft := _draft(window, at, own, before):
             yield draft
 
 
-def _draft(window: Window, at: int, own: dict[Any, Any]) -> Draft | None:
-    size, steps_a_day, before = len(window.axis), window.part.options.steps_a_day, window.series.iloc[at]
+def _draft(window: Window, at: int, own: dict[Any, Any], before: dict[Any, Any]) -> Draft | None:
+    size, steps_a_day = len(window.axis), window.part.options.steps_a_day
     serving = in_service(window, at, own["meter_id"], own["first_step"], own["ended_at"])
     touched, is_new = _touched(window, at, own), np.arange(size) >= window.first_new_step
     moved = [min(own[name], before[name]) for name in ("first_step", "ended_at") if own[name] != before[name]]
@@ -82,8 +89,27 @@ def _draft(window: Window, at: int, own: dict[Any, Any]) -> Draft | None:
         used = slice(max(int(served[0]), reach - HISTORY_DAYS * steps_a_day), int(served[-1]) + 1)
         shown = slice(max(first, used.start), used.stop)
         examined = examine(window, at, own["meter_id"], own["channel"], used, shown.start)
-        steps[serving[first:]] = examined[serving[shown]]
-    return Draft(at, first, steps, is_new[first:], touched[first:], bool(moved), was_open)
+        if serving[first:].all():
+            steps = examined
+        else:
+            steps[serving[first:]] = examined[serving[shown]]
+    draft = Draft(
+        at,
+        first,
+        steps,
+        is_new[first:],
+        touched[first:],
+        bool(moved),
+        was_open,
+        _usual_power(steps) or own["usual_power"],
+    )
+    return draft if draft.looks_back else draft.new_steps_alone()
+
+
+def _usual_power(steps: Steps) -> float:
+    is_sound = (steps["status"] == Status.MEASURED) & (steps["holds"] == 0) & ~np.isnan(steps["energy"])
+    hours = steps["hours"][is_sound].sum()
+    return float(np.abs(steps["energy"][is_sound]).sum() / hours) if hours else 0.0
 
 
 def _touched(window: Window, at: int, own: dict[Any, Any]) -> CodeArray:

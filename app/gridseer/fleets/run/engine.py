@@ -6,15 +6,16 @@ from datetime import UTC, datetime
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.fleets.layers.columns import FLAG_OF_MARK, SourceMark
+from gridseer.fleets.layers.columns import FLAG_OF_MARK, DeliveredMark
 from gridseer.fleets.run.plan import PlannedDecision
 from gridseer.fleets.run.scope import facts_of
 from gridseer.fleets.run.steps import Steps, blank_steps, filled_steps
 from gridseer.fleets.run.window import Window
 from gridseer.gaps.facts import FactSpan, Multiplier
-from gridseer.gaps.fill import fill_grid
+from gridseer.gaps.fill import fill_grid, screen
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.result import Flag, Method, Status
+from gridseer.gaps.screen.kinds import check_kind
 from gridseer.readings import Quality
 from gridseer.timeline.axis import Axis
 from gridseer.timeline.periods import Period
@@ -45,15 +46,31 @@ class Decided:
         return cls(number, action == "accept", action == "replace", entered)
 
 
+def passes_screen(window: Window, at: int, used: slice) -> bool:
+    """Whether the full screen finds nothing in the complete new days of a series without facts. It fits nothing."""
+    values, options = window.values[at, used], window.part.options
+    quality, no_flags = window.column("quality", (at, used), Quality.MEASURED), np.zeros(len(values), np.uint8)
+    grid = MeterGrid("", _axis_of(window, used), values, quality, no_flags)
+    # A register's faults are in its readings as well as in its steps, so it gets the whole examination.
+    if window.part.days.closed or check_kind(grid, options):
+        return False
+    screening = screen(grid, options)
+    return not screening.lasting and not screening.flags[window.first_new_step - used.start :].any()
+
+
+def _axis_of(window: Window, used: slice) -> Axis:
+    return Axis(window.axis.clock, window.axis.step, window.axis.edges[used.start : used.stop + 1])
+
+
 def examine(window: Window, at: int, meter_id: str, channel: str, used: slice, first_shown: int) -> Steps:
     """Return a series' steps from `first_shown` to the end of `used`, which are the steps to learn from."""
     part, where = window.part, (at, used)
-    axis = Axis(window.axis.clock, window.axis.step, window.axis.edges[used.start : used.stop + 1])
+    axis = _axis_of(window, used)
     sent, deliveries = window.values[where], window.column("number", where, 0)
     decided = Decided.of(part.decisions.get((meter_id, channel), []), axis.instants, deliveries)
     is_entered = ~np.isnan(decided.entered)
     is_vouched_for = (decided.accepted & ~np.isnan(sent)) | is_entered
-    marks, multipliers = window.column("mark", where, SourceMark.NONE), window.column("multiplier", where, 1.0)
+    marks, multipliers = window.column("mark", where, DeliveredMark.NONE), window.column("multiplier", where, 1.0)
     flags = np.select([marks == mark for mark in FLAG_OF_MARK], list(FLAG_OF_MARK.values()), Flag.NONE)
     quality = window.column("quality", where, Quality.MEASURED)
     is_cleared = is_entered | (is_vouched_for & (quality == Quality.SUSPECT))
@@ -64,9 +81,9 @@ def examine(window: Window, at: int, meter_id: str, channel: str, used: slice, f
         np.where(is_cleared, Quality.MEASURED, quality).astype(np.uint8),
         np.where(decided.replaced | is_entered, Flag.NONE, flags).astype(np.uint8),
         channel=channel,
-        power_cut=marks == SourceMark.POWER_CUT,
+        power_cut=marks == DeliveredMark.POWER_CUT,
         multiplier=float(multipliers[multipliers != 1][-1]) if (multipliers != 1).any() else None,
-        spread=(marks == SourceMark.SPREAD) & ~is_entered & ~decided.replaced,
+        spread=(marks == DeliveredMark.SPREAD) & ~is_entered & ~decided.replaced,
         register=window.dials.get(at),
     )
     facts = facts_of(part.known(meter_id, "facts"), meter_id, channel)

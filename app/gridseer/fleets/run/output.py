@@ -75,6 +75,9 @@ class Output:
             self._add("published", own, row)
 
     def add_revised(self, names: Names, merged: Steps, old: Steps, is_new: Any, usual_power: float) -> None:
+        if is_new.all() and merged["in_service"].all() and not merged["holds"].any():
+            self._add("published", names, merged)
+            return
         differs = differ(merged, old)
         self._add("published", names, merged[differs])
         is_changed = differs & old["in_service"] & (differ(merged, old, BILLED) | ~merged["in_service"])

@@ -10,15 +10,15 @@ from gridseer.fleets.layers.layout import NEVER
 from gridseer.fleets.layers.reading import SERIES_KEY, series_places
 from gridseer.fleets.layers.writing import Writer
 from gridseer.fleets.run.attendance import Attendances
-from gridseer.fleets.run.drafting import are_plain, drafts, has_quiet_past
+from gridseer.fleets.run.drafting import are_plain, drafts
 from gridseer.fleets.run.output import Names, Output, Tally
 from gridseer.fleets.run.scope import RunPart
 from gridseer.fleets.run.service import service_dates
 from gridseer.fleets.run.steadiness import Draft, merge
-from gridseer.fleets.run.steps import Steps, blank_steps, has_reading, is_irregular, measured_steps, stored_steps
+from gridseer.fleets.run.steps import Steps, blank_steps, is_irregular, measured_steps, stored_steps
 from gridseer.fleets.run.survey import survey
 from gridseer.fleets.run.window import Window, windows
-from gridseer.gaps.result import Flag, Status
+from gridseer.gaps.result import Flag
 from gridseer.training import Progress
 
 DRAFT_STEPS = 500_000  # the published steps of this many are read at once
@@ -39,24 +39,24 @@ def _settle_window(window: Window, output: Output) -> Iterator[int]:
     """Give the number of series that each piece of the work has settled."""
     series = service_dates(window).assign(unit=window.units)
     names: list[Names] = list(series[[*SERIES_KEY, "unit"]].itertuples(index=False, name=None))
-    is_plain = has_quiet_past(window, series) & are_plain(window, series)
+    is_plain = are_plain(window, series)
     _publish_plain(window, names, is_plain, output)
     yield int(is_plain.sum())
 
     attendances = Attendances(window)
+    open_from, usual_power = (series[name].to_numpy(copy=True) for name in ("open_from", "usual_power"))
     for batch in _batches(drafts(window, series, ~is_plain)):
         for draft, old in zip(batch, _published_steps(window, batch), strict=True):
             merged = merge(draft, old, window.part.days.closed)
-            usual_power = _usual_power(draft, series["usual_power"].iat[draft.at])
-            output.add_revised(names[draft.at], merged, old, draft.is_new, usual_power)
-            attendances.recount(draft, merged, old)
-            open_from = _open_from(draft, series["open_from"].iat[draft.at])
-            series.loc[draft.at, "open_from"] = open_from
-            if open_from < NEVER or merged["holds"].any() or not has_reading(merged[draft.is_new]).all():
-                series.loc[draft.at, "usual_power"] = usual_power
+            output.add_revised(names[draft.at], merged, old, draft.is_new, draft.usual_power)
+            attendances.recount(names[draft.at][0], draft, merged, old)
+            open_from[draft.at] = _open_from(draft, open_from[draft.at])
+            if is_irregular(merged).any():  # the work list and the exception queue need it for no others
+                usual_power[draft.at] = draft.usual_power
         output.tally["examined"] += len(batch)
         yield len(batch)
 
+    series = series.assign(open_from=open_from, usual_power=usual_power)
     output.add_table("missed", attendances.rows())
     output.tally["recount_from"] = min(output.tally["recount_from"], attendances.first_day)
     is_restated = (series[list(BLANK_STATE)] != window.series[list(BLANK_STATE)]).any(axis=1)
@@ -88,7 +88,7 @@ def _batches(all_drafts: Iterable[Draft]) -> Iterator[list[Draft]]:
 
 
 def _published_steps(window: Window, batch: list[Draft]) -> Iterator[Steps]:
-    """Give what stands for each draft's steps. Where none of those can change, the draft's own serve as well."""
+    """Give what stands for each draft's steps."""
     looking = {draft.at: draft for draft in batch if draft.looks_back}
     part, instants = window.part, window.axis.instants
     start = int(instants[min((draft.first for draft in looking.values()), default=-1)])
@@ -101,16 +101,7 @@ def _published_steps(window: Window, batch: list[Draft]) -> Iterator[Steps]:
             own = stored[places == draft.at]
             own = own[own["instant"] >= instants[draft.first]]
             old[np.searchsorted(old["instant"], own["instant"])] = own
-        else:
-            old[~draft.is_new] = draft.steps[~draft.is_new]
         yield old
-
-
-def _usual_power(draft: Draft, before: float) -> float:
-    steps = draft.steps
-    is_sound = (steps["status"] == Status.MEASURED) & (steps["holds"] == 0) & ~np.isnan(steps["energy"])
-    hours = steps["hours"][is_sound].sum()
-    return float(np.abs(steps["energy"][is_sound]).sum() / hours) if hours else before
 
 
 def _open_from(draft: Draft, before: int) -> int:

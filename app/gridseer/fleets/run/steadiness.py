@@ -1,7 +1,7 @@
 """Which published steps a run may change: those that something new concerns, and no others."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Draft:
     touched: CodeArray  # of StepCause, or UNTOUCHED
     service_moved: bool
     was_open: bool
+    usual_power: float
 
     @property
     def looks_back(self) -> bool:
@@ -32,6 +33,11 @@ class Draft:
         return not self.is_new.all() and bool(
             self.touched.any() or self.service_moved or self.was_open or self.spill.any()
         )
+
+    def new_steps_alone(self) -> Self:
+        new = slice(int((~self.is_new).sum()), None)
+        cut = {"steps": self.steps[new], "is_new": self.is_new[new], "touched": self.touched[new]}
+        return replace(self, first=self.first + new.start, **cut)  # type: ignore[arg-type]
 
     @property
     def spill(self) -> BoolArray:
@@ -41,6 +47,8 @@ class Draft:
 
 def merge(draft: Draft, old: Steps, is_register: bool) -> Steps:
     """Return the series as it is to stand: the draft's steps where they are wanted, and else the published ones."""
+    if draft.is_new.all():
+        return draft.steps
     new = draft.steps.copy()
     taken = draft.is_new | (new["in_service"] != old["in_service"]) | _concerned(draft, old)
     # A gap that has grown too long to estimate keeps the estimates of the days when it was short.

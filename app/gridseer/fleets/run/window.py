@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.fleets.deliver.precedence import NO_ROW, same_readings, standing_rows
+from gridseer.fleets.deliver.precedence import NO_ROW, Columns, same_readings, standing_rows
+from gridseer.fleets.layers.columns import SCHEMAS
 from gridseer.fleets.layers.layout import NEVER
-from gridseer.fleets.layers.reading import series_places
+from gridseer.fleets.layers.reading import SERIES_KEY, STEP_KEY, series_places
 from gridseer.fleets.run.scope import RunPart
 from gridseer.readings import Readings
 from gridseer.timeline.axis import Axis
 
-# With about 100 bytes a step at the worst moment, this keeps a part well under a gigabyte.
+# This keeps a part well under a gigabyte.
 WINDOW_STEPS = 5_000_000
+_SAID = ("number", "value", "quality", "final", "updated", "mark", "holds", "multiplier")
 
 
 def windows(part: RunPart, series: pd.DataFrame) -> Iterator["Window"]:
@@ -53,23 +56,35 @@ class Window:
     def first_new_step(self) -> int:
         return self.step_at(self.part.new_from)
 
-    def cells_of(self, rows: pd.DataFrame) -> IntArray:
+    def _cells_of(self, rows: pa.Table) -> IntArray:
         """Return each row's place in the flattened matrix, or −1."""
-        places, instants = series_places(rows, self.series), rows["instant"].to_numpy()
-        steps = np.searchsorted(self.axis.instants, instants)
+        places, instants = series_places(rows.select(SERIES_KEY).to_pandas(), self.series), rows["instant"].to_numpy()
+        if np.ptp(np.diff(self.axis.edges)):
+            steps = np.searchsorted(self.axis.instants, instants)
+        else:
+            steps = (instants - self.axis.edges[0]) // (self.axis.edges[1] - self.axis.edges[0])
         return np.where((places >= 0) & (self.axis.edges[steps] == instants), places * len(self.axis) + steps, -1)
 
     @cached_property
-    def _received(self) -> tuple[pd.DataFrame, IntArray]:
+    def _received(self) -> tuple[Columns, IntArray, list[str]]:
+        """The received rows' columns, their cells, and the units that the column `unit` numbers."""
         meters = set(self.series["meter_id"])
         selection = self.part.selection(start=int(self.axis.edges[0]), end=self.part.end, meters=meters)
-        rows = self.part.layers.rows("received", selection, _RECEIVED)
-        return rows, self.cells_of(rows)
+        pieces: dict[str, list[np.ndarray]] = {name: [] for name in (*_SAID, "unit")}
+        cells, units = [np.zeros(0, np.int64)], {"": 0}
+        for rows in self.part.layers.scan("received", selection, [*STEP_KEY, *pieces]):
+            cells.append(self._cells_of(rows))
+            stated = rows["unit"].combine_chunks()
+            codes = np.array([units.setdefault(unit, len(units)) for unit in stated.dictionary.to_pylist()], np.uint8)
+            for name, own in pieces.items():
+                own.append(_packed(codes[stated.indices.to_numpy()] if name == "unit" else rows[name].to_numpy()))
+        return {name: _joined(own, name) for name, own in pieces.items()}, np.concatenate(cells), list(units)
 
     def _standing(self, deliveries: list[int], only: BoolArray | bool = True) -> IntArray:
-        rows, cells = self._received
-        counts = np.isin(rows["number"].to_numpy(), deliveries, kind="table") & only
-        return standing_rows(rows, np.where(counts, cells, -1), math.prod(self.shape)).reshape(self.shape)
+        rows, cells, _ = self._received
+        counts = _is_among(rows["number"], deliveries) & only
+        counted = cells if counts.all() else np.where(counts, cells, -1)
+        return standing_rows(rows, counted, math.prod(self.shape)).reshape(self.shape)
 
     @cached_property
     def rows(self) -> IntArray:
@@ -78,10 +93,10 @@ class Window:
 
     def column(self, name: str, where: Any, absent: Any) -> np.ndarray:
         """Return a column of the standing readings, for a part of the matrix."""
-        cells, rows = self._received[0][name].to_numpy(), self.rows[where]
-        if not len(cells):
-            cells = np.zeros(1, cells.dtype)  # for NO_ROW to index
-        return np.asarray(np.where(rows == NO_ROW, cells.dtype.type(absent), cells[rows]))
+        cells, rows = self._received[0][name], self.rows[where]
+        column = cells[rows] if len(cells) else np.zeros(rows.shape, cells.dtype)
+        column[rows == NO_ROW] = absent
+        return np.asarray(column)
 
     @cached_property
     def values(self) -> FloatArray:
@@ -90,23 +105,22 @@ class Window:
     @property
     def units(self) -> list[str]:
         """Each series keeps its unit. One that has none yet takes that of its first or its newest reading."""
-        stated = self._received[0]["unit"].array
-        firsts = self.rows[np.arange(len(self.rows)), (self.rows != NO_ROW).argmax(axis=1)]
-        return [
-            unit or ("" if first == NO_ROW else stated[first] or stated[newest])
-            for unit, first, newest in zip(self.series["unit"], firsts, self.rows.max(axis=1), strict=True)
-        ]
+        everyone = np.arange(len(self.series))
+        ends = (self.rows != NO_ROW).argmax(axis=1), self.rows.argmax(axis=1)
+        firsts, newest = (
+            np.array(self._received[2])[self.column("unit", (everyone, steps), 0)].tolist() for steps in ends
+        )
+        return [own or first or last for own, first, last in zip(self.series["unit"], firsts, newest, strict=True)]
 
     @cached_property
     def late(self) -> dict[int, tuple[IntArray, BoolArray]]:
         """For each series with steps that stood otherwise in the run before: those, and whether by a withdrawal."""
-        rows, cells = self._received
-        plan, numbers = self.part.plan, rows["number"].to_numpy()
-        is_late = np.isin(numbers, self.part.changed_deliveries, kind="table") & (cells >= 0)
-        is_late &= rows["instant"].to_numpy() < self.part.new_from
-        if not is_late.any():
+        rows, cells, _ = self._received
+        plan, numbers = self.part.plan, rows["number"]
+        changed = cells[_is_among(numbers, self.part.changed_deliveries.tolist())]
+        reached = np.unique(changed[(changed >= 0) & (changed % len(self.axis) < self.first_new_step)])
+        if not reached.size:
             return {}
-        reached = np.unique(cells[is_late])
         before = self._standing(plan.earlier_deliveries, np.isin(cells, reached, kind="table")).ravel()[reached]
         differs = ~same_readings(rows, self.rows.ravel()[reached], before)
         was_withdrawn = ((before != NO_ROW) & ~np.isin(numbers[before], plan.deliveries))[differs]
@@ -123,7 +137,7 @@ class Window:
         rows = rows[rows["number"].isin(self.part.plan.deliveries)]
         places, instants = series_places(rows, self.series), rows["instant"].to_numpy()
         reads, cells = np.unique(places * (self.part.end + 1 - start) + instants - start, return_inverse=True)
-        standing = standing_rows(rows, cells, len(reads))
+        standing = standing_rows({name: rows[name].to_numpy() for name in _SAID}, cells, len(reads))
         by_series = rows.take(standing).groupby(places[standing])
         return {int(at): self._as_readings(own) for at, own in by_series if at >= 0}  # type: ignore[call-overload, operator]
 
@@ -136,17 +150,20 @@ class Window:
         )
 
 
-_RECEIVED = (
-    "meter_id",
-    "channel",
-    "instant",
-    "number",
-    "unit",
-    "value",
-    "quality",
-    "final",
-    "updated",
-    "mark",
-    "holds",
-    "multiplier",
-)
+def _is_among(numbers: np.ndarray, wanted: list[int]) -> BoolArray:
+    is_wanted = np.zeros(max([numbers.max(initial=0), *wanted]) + 1, bool)
+    is_wanted[wanted] = True
+    return np.asarray(is_wanted[numbers])
+
+
+def _packed(cells: np.ndarray) -> np.ndarray:
+    """Most columns say the same in every row, and then take no memory."""
+    return np.broadcast_to(cells[0], len(cells)) if (cells == cells[0]).all() else cells
+
+
+def _joined(pieces: list[np.ndarray], name: str) -> np.ndarray:
+    if not pieces:
+        return np.zeros(0, np.uint8 if name == "unit" else SCHEMAS["received"].field(name).type.to_pandas_dtype())
+    if all(piece.strides == (0,) and piece[0] == pieces[0][0] for piece in pieces):
+        return np.broadcast_to(pieces[0][0], sum(map(len, pieces)))
+    return np.concatenate(pieces)
