@@ -14,6 +14,8 @@ FILES = {
     "tabulate": "readings.csv",
     "worklist": "missed.csv",
     "online-rate": "fleet.csv",
+    "deliveries": "readings.csv",
+    "meters": "roster.csv",
     "": "projects.csv",
 }
 

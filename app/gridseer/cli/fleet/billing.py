@@ -38,7 +38,7 @@ def exceptions(
     """List what holds bills, with the most energy at stake first."""
     arguments.check_output(output, None)
     remote = RemoteFleet(url, fleet)
-    spans = remote.items("/exceptions", start=start, end=end, meter_id=meter, run=remote.pinned(run))
+    spans = remote.items("/exceptions", start=start, end=end, meter_id=meter, run=run)
     give_rows(spans, ["meter_id", "channel", "start", "end", "holds", "energy", "energy_at_stake", "decision"], output)
     say(f"Spans that hold a bill: {len(spans):,}.", "bold")
     if check and spans:

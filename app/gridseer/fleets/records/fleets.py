@@ -13,7 +13,7 @@ from gridseer.db.schema import fleet_meters, fleet_runs, fleets, jobs, now
 from gridseer.errors import Conflict, NotFound
 from gridseer.fleets.options import FleetOptions
 from gridseer.fleets.records.entries import last_number, newest_first
-from gridseer.jobs.records import OPEN, JobKind
+from gridseer.jobs.records import OPEN
 
 FIXED_BY_DELIVERIES = ("kind", "step", "timezone")
 
@@ -61,8 +61,8 @@ def jobs_of(name: str) -> ColumnElement[bool]:
     return and_(jobs.c.kind.startswith("fleet-"), jobs.c.request["fleet"].as_string() == name)
 
 
-def has_open_job(connection: Connection, name: str, kind: JobKind) -> bool:
-    query = select(jobs.c.id).where(jobs.c.status.in_(OPEN), jobs.c.kind == kind, jobs_of(name))
+def _is_being_delivered_to(connection: Connection, name: str) -> bool:
+    query = select(jobs.c.id).where(jobs.c.status.in_(OPEN), jobs.c.kind == "fleet-delivery", jobs_of(name))
     return connection.scalar(query.limit(1)) is not None
 
 
@@ -107,7 +107,7 @@ def _check_grid_stays(connection: Connection, name: str, old: dict[str, Any], ne
     changed = [field for field in FIXED_BY_DELIVERIES if old[field] != new[field]]
     if not changed:
         return
-    if has_open_job(connection, name, "fleet-delivery") or last_number(connection, "delivery", name):
+    if _is_being_delivered_to(connection, name) or last_number(connection, "delivery", name):
         raise Conflict(
             f"Fleet '{name}' has deliveries, so its `{changed[0]}` must stay {old[changed[0]] or 'unset'}. Send that "
             "again with the other fields, or create another fleet.",

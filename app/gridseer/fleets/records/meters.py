@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 from gridseer.db.database import Database
 from gridseer.db.paging import Page, Paging, read_page
 from gridseer.db.schema import fleet_meters
+from gridseer.errors import InvalidInput
 from gridseer.fleets.records.fleets import fleet_row
 from gridseer.gaps.facts import ChannelFacts
 from gridseer.online_rate.tabulation.options import RosterEntry
@@ -26,7 +27,9 @@ class FleetMeter(TypedDict):
 
 
 class MeterSearch(Paging):
-    meter_id: str | None = Field(default=None, max_length=200, description="Only the meters whose id starts with this.")
+    meter_id: str | None = Field(
+        default=None, max_length=200, pattern=r"^[^\x00]*$", description="Only the meters whose id starts with this."
+    )
 
 
 class MetersChanged(TypedDict):
@@ -72,6 +75,8 @@ def describe_meters(
         )
         if given.keys() - {"meter_id", "channel"}:
             own.append(given)
+    if any("\0" in text for text in (*stated, *(stay.group or "" for stay in roster))):
+        raise InvalidInput("A meter's id or group holds a NUL character. Remove it.", fields=["roster", "facts"])
     with db.changing() as connection:
         stored = _stored(connection, fleet, "known")
         known = {meter_id: (stored.get(meter_id) or {}) | new for meter_id, new in stated.items()}

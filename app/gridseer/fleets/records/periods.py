@@ -12,7 +12,7 @@ from gridseer.db.paging import FIRST_PAGE, Page, Paging, read_page
 from gridseer.db.schema import fleet_periods
 from gridseer.errors import Conflict
 from gridseer.fleets.records.entries import add_entry, entry_row, newest_first
-from gridseer.fleets.records.fleets import fleet_row, has_open_job
+from gridseer.fleets.records.fleets import fleet_row
 from gridseer.fleets.records.runs import run_row
 from gridseer.timeline.periods import CalendarDay
 from gridseer.training import Options
@@ -70,8 +70,6 @@ def close_period(db: Database, fleet: str, period: BillingPeriod, by: str) -> Cl
         if period.end > run["as_of"]:
             message = f"Only the days before {run['as_of']} are settled. Start a run first, or correct `end`."
             raise Conflict(message, "period_not_settled", ["end"])
-        if has_open_job(connection, fleet, "fleet-run"):
-            raise Conflict("A run is under way, and may change the period. Close it when that has ended.", "run_open")
         return as_period(add_entry(connection, "period", fleet, by=by, run=run["number"], **period.model_dump()))
 
 

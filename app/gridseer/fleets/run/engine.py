@@ -94,7 +94,8 @@ def examine(window: Window, at: int, meter_id: str, channel: str, used: slice, f
     if len(axis) <= part.days.closed:
         return _lone_reading(axis, sent, deliveries)
     end = axis.instants[-1] if part.days.closed else axis.edges[-1]
-    period = Period(start=_moment(axis.instants[shown][0]), end=_moment(end))
+    # A register's last reading may be all that is asked for, which a caller's period can't say.
+    period = Period.model_construct(start=_moment(axis.instants[shown][0]), end=_moment(end))
     filled = fill_grid(grid, part.options.for_filling().model_copy(update={"period": period}), facts=facts)
     steps = filled_steps(axis.instants[shown], filled)
     steps["original"], steps["delivery"], steps["decision"] = sent[shown], deliveries[shown], decided.number[shown]

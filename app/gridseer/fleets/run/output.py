@@ -1,9 +1,8 @@
 """Gather what one part of a run publishes, and write it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ class Tally(TypedDict):
     held: int
     statuses: dict[str, int]
     changed: int
-    adjusted: dict[int, int]  # for each closed period, its steps that changed
+    adjusted: Counter[int]  # for each day that an earlier run had reached, its steps that changed
     recount_from: int
     replaced: dict[str, float]  # for the scorecard
 
@@ -53,14 +52,10 @@ class Output:
         self._part, self._writer = part, writer
         self._waiting: defaultdict[Layer, _Waiting] = defaultdict(_Waiting)
         self._tables: defaultdict[Layer, list[pd.DataFrame]] = defaultdict(list)
-        self._periods = {
-            number: (part.days.end(date.fromisoformat(start)), part.days.end(date.fromisoformat(end)))
-            for number, start, end in part.plan.periods
-        }
         self.tally = Tally(
             files=writer.written,
             statuses=dict.fromkeys(STATUS_NAMES, 0),
-            adjusted=dict.fromkeys(self._periods, 0),
+            adjusted=Counter(),
             recount_from=NEVER,
             replaced=dict.fromkeys(SUMS, 0.0),
             series=0,
@@ -89,8 +84,8 @@ class Output:
                 self.tally["replaced"][name] += amount
         # A closed period also changes when it gains steps, as from a meter that is delivered for the first time.
         adjusted = merged["instant"][differs & ~is_new & differ(merged, old, BILLED)]
-        for number, (start, end) in self._periods.items():
-            self.tally["adjusted"][number] += int(((start <= adjusted) & (adjusted < end)).sum())
+        days = self._part.days
+        self.tally["adjusted"].update(days.days_of(adjusted - days.closed).tolist())
         held = merged[differs & ((merged["holds"] != 0) | (old["holds"] != 0))]
         self._add("held", names, held, at_stake=_at_stake(held, usual_power))
         self.tally["held"] += bool(held["holds"].any())

@@ -9,7 +9,7 @@ from sqlalchemy import RowMapping, or_, select
 from typing_extensions import TypedDict
 
 from gridseer.db.database import Database
-from gridseer.db.schema import fleet_decisions, fleet_deliveries, fleet_meters, fleet_periods
+from gridseer.db.schema import fleet_decisions, fleet_deliveries, fleet_meters
 from gridseer.errors import Conflict, InvalidInput
 from gridseer.fleets.layers.layout import Slots, StoredFile, parts_for, slot_of
 from gridseer.fleets.options import FleetOptions
@@ -55,7 +55,6 @@ class RunPlan:
     files: list[StoredFile]
     deliveries: list[int]  # those that count
     earlier_deliveries: list[int]  # those that counted in the run before
-    periods: list[tuple[int, str, str]]  # the closed ones: number, start and end
     slots: Slots
     meters: dict[str, PlannedMeter]  # those of which something is known
     decisions: list[PlannedDecision]
@@ -127,7 +126,6 @@ def plan_run(db: Database, fleet: RowMapping, as_of: date) -> Outset:
     first_day = max(min(first_delivered, previous["first_day"] if previous else as_of), fleet["kept_from"] or date.min)
     deliveries = db.all(select(*fleet_deliveries.c["number", "run", "revoked_at", "revoked_run"]).filter_by(fleet=name))
     decisions = db.all(select(fleet_decisions).filter_by(fleet=name, revoked_run=None).order_by("number"))
-    periods = db.all(select(fleet_periods).filter_by(fleet=name))
     plan = RunPlan(
         run=previous["number"] + 1 if previous else 1,
         folder=fleet["folder"],
@@ -139,7 +137,6 @@ def plan_run(db: Database, fleet: RowMapping, as_of: date) -> Outset:
         files=listed_files(db, name, "received", "dials", "published", "series", "missed"),
         deliveries=[row["number"] for row in deliveries if not row["revoked_at"]],
         earlier_deliveries=[row["number"] for row in deliveries if row["run"] and not row["revoked_run"]],
-        periods=[(row["number"], row["start"].isoformat(), row["end"].isoformat()) for row in periods],
         slots=(0, 0),
         meters=_known_meters(db, name),
         decisions=[_planned(row) for row in decisions],

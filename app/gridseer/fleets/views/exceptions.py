@@ -26,7 +26,7 @@ class HeldSpan(TypedDict):
     """Steps of one series that hold its bill for the same reasons. `start` and `end` suit a decision as they are.
 
     `energy` is what is published for them, and `energy_at_stake` how far a decision could move that. `decision` is
-    one about these steps that waits for the next run.
+    one about these steps that waits for the next run, and is null when `run` is given.
     """
 
     meter_id: str
@@ -52,7 +52,7 @@ def exceptions(publication: Publication, query: ExceptionsQuery) -> Page[HeldSpa
     )
     spans = spans.sort_values(["at_stake", "meter_id", "channel", "first"], ascending=[False, True, True, True])
     pending = select(fleet_decisions).filter_by(fleet=publication.fleet, run=None, revoked_at=None)
-    waiting = publication.store.db.all(pending.order_by(fleet_decisions.c.number.desc()))
+    waiting = [] if query.run else publication.store.db.all(pending.order_by(fleet_decisions.c.number.desc()))
     items = []
     for span in spans.iloc[query.offset : query.offset + query.limit].to_dict("records"):
         decisions = (

@@ -89,7 +89,6 @@ def _plan(store: Store, job_id: str, request: dict[str, Any]) -> dict[str, Any]:
         "run": plan.run,
         "first_day": date.fromisoformat(plan.first_date),
         "options": plan.settings,
-        "periods": plan.periods,
         "parts": len(outset.parts),
         "seen": {"delivery": outset.seen_deliveries, "decision": outset.seen_decisions},
         "trained_on": previous and previous["trained_on"],

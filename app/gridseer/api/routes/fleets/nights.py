@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Body, File, Response, UploadFile
 from pydantic import Field
 
-from gridseer.api.routes.fleets.common import FLEET, TAG, Deliverer, FleetName, Number, Reader
+from gridseer.api.routes.fleets.common import FLEET, TAG, Deliverer, FleetName, Number, Reader, numbered
 from gridseer.api.routes.impute_file import FormFields
 from gridseer.api.routes.jobs import accepted
 from gridseer.api.routing import PagingDep, ServicesDep, SubmissionDep, example, make_router
@@ -56,7 +56,7 @@ def get_delivery(fleet: FleetName, number: Number, _caller: Reader, services: Se
 @router.post(f"{FLEET}/deliveries/{{number}}/withdraw")
 def withdraw_delivery(
     fleet: FleetName,
-    number: Number,
+    number: Annotated[int, numbered(12)],
     withdrawal: Annotated[Reasoned, Body(openapi_examples=example({"reason": "Exported from the test system."}))],
     caller: Deliverer,
     services: ServicesDep,
