@@ -10,7 +10,7 @@ from gridseer.errors import GridseerError, InvalidInput
 from gridseer.findings import Finding
 from gridseer.gaps.options import MeterOptions
 from gridseer.gaps.placing.dial_log import dial_at
-from gridseer.gaps.placing.plan import Plan, plan_dial, plan_intervals
+from gridseer.gaps.placing.plan import GridPlan, plan_dial, plan_intervals
 from gridseer.gaps.placing.spread import Spans, spread_finding, spread_over
 from gridseer.gaps.result import CodeArray, Flag
 from gridseer.readings import Kind, Quality, Readings
@@ -120,7 +120,7 @@ def no_readings(meter_id: str) -> InvalidInput:
     return InvalidInput(f"Meter {meter_id!r} sent no readings. Check its link, or send its history.", "no_readings")
 
 
-def _stamp_findings(plan: Plan, instants: IntArray) -> list[Finding]:
+def _stamp_findings(plan: GridPlan, instants: IntArray) -> list[Finding]:
     axis, findings = plan.axis, []
     shifts = np.where(plan.fits, np.abs(axis.edges[plan.index] - instants), 0)
     if shifts.any():
@@ -131,7 +131,7 @@ def _stamp_findings(plan: Plan, instants: IntArray) -> list[Finding]:
     return findings
 
 
-def _power_cuts(plan: Plan, readings: Readings) -> BoolArray | None:
+def _power_cuts(plan: GridPlan, readings: Readings) -> BoolArray | None:
     if readings.power_cut is None:
         return None
     cut = np.isin(np.arange(len(plan.axis)), plan.index[readings.power_cut & plan.fits])

@@ -29,7 +29,7 @@ NEAR_STEPS = 2  # between dial readings further apart than this lies a gap
 
 
 @dataclass(frozen=True)
-class Plan:
+class GridPlan:
     axis: Axis
     index: IntArray  # each reading's nearest step
     fits: BoolArray  # the reading is that step
@@ -45,7 +45,7 @@ def plan_intervals(
     asked: int | None,
     clock: Clock,
     period: Period | None,
-) -> Plan:
+) -> GridPlan:
     """Plan for energy, or for power where `energies` is None. `stated` are the source's own lengths."""
     if stated is not None and stated.all():
         own, spans, is_regular = _stated_step(instants, stated, clock)
@@ -75,10 +75,10 @@ def plan_intervals(
 
     axis = axis_over(int(starts.min()), int(ends.max()), like, step, clock, period)
     index = axis.locate(starts)[0].clip(max=len(axis) - 1)
-    return Plan(axis, index, (axis.edges[index] == starts) & (axis.edges[index + 1] == ends), starts, ends)
+    return GridPlan(axis, index, (axis.edges[index] == starts) & (axis.edges[index + 1] == ends), starts, ends)
 
 
-def plan_dial(instants: IntArray, asked: int | None, clock: Clock, period: Period | None) -> Plan:
+def plan_dial(instants: IntArray, asked: int | None, clock: Clock, period: Period | None) -> GridPlan:
     own = asked or _known(infer_step_seconds(instants))
     longest_move = None if asked else DAY_SECONDS
     most_strays = min(STRAY_SHARE * len(instants), max(FEW_STRAYS, FEW_STRAYS_SHARE * len(instants)))
@@ -91,13 +91,13 @@ def plan_dial(instants: IntArray, asked: int | None, clock: Clock, period: Perio
     last = times[-1] if is_near[-1:].all() else times[-1] - step.seconds // 2
     axis = axis_over(int(first), int(last), None, step, clock, period, closed=True)
     index = axis.locate(instants)[0].clip(max=len(axis) - 1)
-    return Plan(axis, index, np.zeros(len(instants), bool), instants, is_log=True)
+    return GridPlan(axis, index, np.zeros(len(instants), bool), instants, is_log=True)
 
 
-def _plain(instants: IntArray, step: Step, clock: Clock, period: Period | None, closed: bool) -> Plan:
+def _plain(instants: IntArray, step: Step, clock: Clock, period: Period | None, closed: bool) -> GridPlan:
     axis = axis_through(instants, step, clock, period, closed)
     index, on_grid = axis.locate(instants)
-    return Plan(axis, index, on_grid & (index < len(axis)), instants)
+    return GridPlan(axis, index, on_grid & (index < len(axis)), instants)
 
 
 def _stated_step(instants: IntArray, spans: IntArray, clock: Clock) -> tuple[int, IntArray, bool]:

@@ -21,7 +21,7 @@ from gridseer.timeline.units import FIRST_YEAR, LAST_YEAR
 FEWEST_METERS = 3
 # Years, months and tariff blocks stay the same for this many rows on average, and tariffs have few values.
 LABEL_RUN_ROWS, MOST_TARIFFS, ROWS_PER_TARIFF = 8, 6, 4
-SMALLEST_ID = 1e10
+HIGHEST_LABEL, SMALLEST_ID = 366, 1e10
 LONGEST_MONTH_DAYS = 31
 # A dial moves one way in this share of its moves. Without its name to go by, it must have made this many.
 ONE_WAY_SHARE, FEWEST_DIAL_MOVES = 0.9, 20
@@ -112,7 +112,8 @@ def _holds_labels(column: Column, others: list[Column]) -> bool:
     counts_rows = (np.abs(changes) == 1).mean() >= ONE_WAY_SHARE and len(numbers) > MOST_TARIFFS
     stays = np.count_nonzero(changes) * LABEL_RUN_ROWS <= len(values)
     beside_fractions = any((other.numbers % 1).any() for other in others[:MOST_TARIFFS])
-    return bool(numbers.min() >= SMALLEST_ID or (stays and are_years) or ((stays or counts_rows) and beside_fractions))
+    numbers_something = counts_rows or (stays and numbers.max() <= HIGHEST_LABEL)  # a slow dial stays too
+    return bool(numbers.min() >= SMALLEST_ID or (stays and are_years) or (numbers_something and beside_fractions))
 
 
 def _with_evidence(columns: list[Column], has_labels: bool) -> list[Column]:

@@ -4,7 +4,7 @@ import re
 
 from gridseer.columns.cells import is_missing
 from gridseer.tables.header import Content, content_of, text_of
-from gridseer.tables.meters.decode.marks import SourceMark, mark_of
+from gridseer.tables.meters.decode.marks import Meaning, mark_of
 from gridseer.tables.meters.decode.units import unit_in
 from gridseer.tables.meters.detect import words
 from gridseer.tables.meters.detect.sample import Column
@@ -98,12 +98,12 @@ def _are_marks(column: Column, distinct: list[str], options: MeterFileOptions) -
         return False
     marks = {text: mark_of(text, options, column.name) for text in distinct}
     shares = column.cells.value_counts(normalize=True)
-    commonest, known = text_of(shares.index[0]), SourceMark.UNKNOWN not in marks.values()
+    commonest, known = text_of(shares.index[0]), Meaning.UNKNOWN not in marks.values()
     is_word = {text: len(text) > LONGEST_CODE or not text.isascii() for text in distinct}
-    varies = len(shares) > 1 and any(mark != SourceMark.PLAIN for mark in marks.values())
+    varies = len(shares) > 1 and any(mark != Meaning.PLAIN for mark in marks.values())
     if known and varies and any(is_word.values()):
         return True
-    mostly_plain = shares.iloc[0] >= USUAL_MARK_SHARE and mark_of(commonest, options) == SourceMark.PLAIN
+    mostly_plain = shares.iloc[0] >= USUAL_MARK_SHARE and mark_of(commonest, options) == Meaning.PLAIN
     says_plain = is_word.get(commonest, False) and not any(map(words.TARIFF.within, distinct))
     return bool(mostly_plain and (says_plain or (known and varies)))
 

@@ -2,31 +2,31 @@
 
 import re
 from dataclasses import dataclass, field
-from statistics import mode
-
-import numpy as np
 
 from gridseer.columns.cells import shown, tidy
 from gridseer.columns.dates import dates_from_numbers, is_date_name
-from gridseer.columns.stamps import read_day, split_period, split_stamp
+from gridseer.columns.stamps import split_period, split_stamp
 from gridseer.errors import InvalidInput
 from gridseer.tables.header import Content
 from gridseer.tables.meters.detect import words
 from gridseer.tables.meters.detect.durations import holds_durations
 from gridseer.tables.meters.detect.roles import SHORTEST_DAY_HOURS
 from gridseer.tables.meters.detect.sample import Column, named
+from gridseer.tables.meters.detect.slots import (
+    SHEET_MIDNIGHTS,
+    clock_in,
+    dated_columns,
+    evenly_spaced,
+    loose_clock,
+    numbered_columns,
+)
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.timeline.steps import Step
 from gridseer.timeline.units import DAY_SECONDS
 
-_COMPACT_CLOCK = re.compile(r"[a-z_ ]{0,6}([01]\d|2[0-4])[_h]?([0-5]\d)")
 COMPACT_MONTH = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])", re.ASCII)
-_CLOCK_IN_NAME = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\b\d\d? ?[ap]m\b")
-_DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-4])\.([0-5][05])(?:\.00)?", re.ASCII)
-_HOUR_RANGE = re.compile(r"(\d\d?) ?- ?\d\d?", re.ASCII)
 MOST_EXPORT_DATES = 4
 FEWEST_SLOTS, MOST_NUMBERED = 12, 300
-SHEET_MIDNIGHTS = {"1899-12-30": "00:00", "1899-12-31": "00:00", "1900-01-01": "24:00"}
 _STEPS_BY_COUNT = ((25, 3600), (50, 1800), (100, 900), (150, 600), (300, 300))
 
 
@@ -73,7 +73,7 @@ def find_timing(columns: list[Column], options: MeterFileOptions) -> Timing:
     timing.date_parts = 0 if days else len(timing.start)
     rest = [column for column in columns if column not in stamped and column not in timing.start]
     if not timing.start:
-        timing.slots = _dated_columns(rest)
+        timing.slots = dated_columns(rest)
         timing.start = clocks[:1]
     elif options.time_column or not (has_clock(days[0]) if days else timing.date_parts < len(words.DATE_PARTS)):
         _add_time_of_day(timing, clocks, rest, options)
@@ -127,14 +127,14 @@ def _numbered_step(column: Column, options: MeterFileOptions) -> int:
 def _add_slots(timing: Timing, rest: list[Column], options: MeterFileOptions) -> bool:
     """Look for a column for each interval of the day, named by its time or by its number."""
     rest = [column for column in rest if column.content != Content.TEXT]
-    timed = {column: clock for column in rest if (clock := _clock_in(column.written))}
-    if len(set(timed.values())) >= FEWEST_SLOTS and _evenly_spaced(list(timed.values())):
+    timed = {column: clock for column in rest if (clock := clock_in(column.written))}
+    if len(set(timed.values())) >= FEWEST_SLOTS and evenly_spaced(list(timed.values())):
         last = list(timed)[-1]
         if split_stamp(timed[last])[1] == (0, None):
             timed[last] = "24:00"
         timing.slots = timed
         return True
-    numbered = _numbered_columns(rest, any_prefix=options.layout == "day_rows")
+    numbered = numbered_columns(rest, any_prefix=options.layout == "day_rows")
     if options.layout == "day_rows" and options.value_columns:
         numbered = {
             c: n for n, name in enumerate(options.value_columns, 1) if (c := named(rest, name, "value_columns"))
@@ -180,46 +180,6 @@ def _add_end(timing: Timing, days: list[Column], clocks: list[Column]) -> None:
     elif not timing.slots and not timing.numbered_step_seconds:
         end_days, end_clocks = [c for c in days if _is_end(c)][:1], [c for c in clocks if _is_end(c)][:1]
         timing.end = end_days + (end_clocks or timing.end)
-
-
-def loose_clock(text: str) -> str:
-    """A time written as 14.30, or an hour as 14-15, in the usual form; empty for anything else."""
-    if found := _HOUR_RANGE.fullmatch(text):
-        return f"{found[1]}:00"
-    parts = [_DOTTED_CLOCK.fullmatch(part.strip()) for part in text.split("-", 1)]
-    clocks = [f"{found[1]}:{found[2]}" for found in parts if found]
-    return "-".join(clocks) if len(clocks) == len(parts) else ""
-
-
-def _clock_in(name: str) -> str:
-    text = tidy(name).lower()
-    if text[:10] in SHEET_MIDNIGHTS:
-        return SHEET_MIDNIGHTS[text[:10]]
-    if compact := _COMPACT_CLOCK.fullmatch(text):
-        return f"{compact[1]}:{compact[2]}"
-    clocks = _CLOCK_IN_NAME.findall(text) or list(filter(None, [loose_clock(text)]))
-    return "-".join(clocks[:2]) if clocks and not read_day(split_stamp(text)[0]) else ""
-
-
-def _evenly_spaced(texts: list[str]) -> bool:
-    """Times that step through the day, unlike meters that happen to be numbered 1001, 1002 and so on."""
-    clocks = {clock.seconds for text in texts if (clock := split_stamp(split_period(text)[0])[1])}
-    return len(clocks) > 1 and bool(np.median(np.diff(sorted(clocks))) * len(clocks) >= DAY_SECONDS / 2)
-
-
-def _numbered_columns(columns: list[Column], any_prefix: bool) -> dict[Column, int]:
-    found = {c: parts for c in columns if (parts := re.fullmatch(r"(\D*)(\d{1,3})(\D*)", words.fold(c.written)))}
-    if not found:
-        return {}
-    before, after = mode((parts[1], parts[3]) for parts in found.values())
-    numbered = {column: int(parts[2]) for column, parts in found.items() if (parts[1], parts[3]) == (before, after)}
-    numbers = sorted(numbered.values())
-    in_sequence = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    return numbered if in_sequence and (any_prefix or not words.SLOT_PREFIX.removed_from(f"{before} {after}")) else {}
-
-
-def _dated_columns(columns: list[Column]) -> dict[Column, str]:
-    return {column: column.written for column in columns if read_day(split_stamp(tidy(column.written).lower())[0])}
 
 
 def _date_parts(columns: list[Column]) -> list[Column]:

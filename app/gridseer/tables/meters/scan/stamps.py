@@ -15,7 +15,8 @@ from gridseer.findings import Finding
 from gridseer.tables.header import text_of
 from gridseer.tables.meters.detect.durations import duration_seconds
 from gridseer.tables.meters.detect.sample import Column
-from gridseer.tables.meters.detect.timing import COMPACT_MONTH, MOST_NUMBERED, SHEET_MIDNIGHTS, Timing, loose_clock
+from gridseer.tables.meters.detect.slots import SHEET_MIDNIGHTS, loose_clock
+from gridseer.tables.meters.detect.timing import COMPACT_MONTH, MOST_NUMBERED, Timing
 from gridseer.tables.meters.records import ABSENT, Codebook, Records
 from gridseer.timeline.units import DAY_SECONDS, MINUTE_SECONDS
 

@@ -11,7 +11,7 @@ from gridseer.columns.cells import is_missing, shown
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.tables.header import text_of
-from gridseer.tables.meters.decode.marks import SourceMark, callers_mark, mark_of, says_final, says_power_cut
+from gridseer.tables.meters.decode.marks import Meaning, callers_mark, mark_of, says_final, says_power_cut
 from gridseer.tables.meters.detect.layout import MeterLayout
 from gridseer.tables.meters.detect.sample import Column
 from gridseer.tables.meters.options import MeterFileOptions
@@ -25,7 +25,7 @@ _MOST_LISTED = 8
 class Marks:
     """Each array has a row for each row, and a column for each reading."""
 
-    meanings: NDArray[np.uint8]  # of SourceMark
+    meanings: NDArray[np.uint8]  # of Meaning
     final: BoolArray
     power_cut: BoolArray
 
@@ -49,12 +49,12 @@ class StatusReader:
             meanings = np.array([mark_of(text, self._options, status.name) for text in texts], np.uint8)
             if status not in self._usual:
                 self._usual[status] = self._usual_marks(rows, codes, texts, meanings)
-            unknown = meanings == SourceMark.UNKNOWN
+            unknown = meanings == Meaning.UNKNOWN
             readings = [place for place in at if layout.values[place] not in layout.dials]
             self._note(rows, codes, texts, unknown, blank[:, readings], has_energy[:, readings])
             doubted = unknown & np.array([text not in self._usual[status] for text in texts])
             self._doubted |= dict.fromkeys(texts[code] for code in np.flatnonzero(doubted)[:_MAX_UNKNOWN])
-            meanings[doubted] = SourceMark.SUSPECT
+            meanings[doubted] = Meaning.SUSPECT
             marks.meanings[:, at] = np.maximum(marks.meanings[:, at], meanings[codes, None])
             marks.final[:, at] |= np.array(list(map(says_final, texts)))[codes, None]
             marks.power_cut[:, at] |= np.array(list(map(says_power_cut, texts)))[codes, None]
@@ -90,16 +90,12 @@ class StatusReader:
     def _usual_marks(self, rows: pd.DataFrame, codes: np.ndarray, texts: list[str], meanings: np.ndarray) -> set[str]:
         """For each channel, an unknown mark that most readings have, where no other mark says "measured"."""
         is_own_word = [not is_missing(text) and callers_mark(text, self._options) is None for text in texts]
-        says_measured = (meanings == SourceMark.PLAIN) & is_own_word
+        says_measured = (meanings == Meaning.PLAIN) & is_own_word
         counts = pd.DataFrame({"channel": distinct_rows(rows, self._layout.channels)[0], "mark": codes}).value_counts()
         usual = set()
         for _, own in counts.groupby("channel", sort=False):
             marks = own.index.get_level_values("mark")
-            if (
-                meanings[marks[0]] == SourceMark.UNKNOWN
-                and not says_measured[marks].any()
-                and 2 * own.iloc[0] > own.sum()
-            ):
+            if meanings[marks[0]] == Meaning.UNKNOWN and not says_measured[marks].any() and 2 * own.iloc[0] > own.sum():
                 usual.add(texts[marks[0]])
         return usual
 

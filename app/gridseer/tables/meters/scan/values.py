@@ -11,7 +11,7 @@ from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
 from gridseer.readings import Kind, Quality
 from gridseer.tables.header import text_of
-from gridseer.tables.meters.decode.marks import SourceMark, callers_mark, mark_of
+from gridseer.tables.meters.decode.marks import Meaning, callers_mark, mark_of
 from gridseer.tables.meters.decode.units import unit_in
 from gridseer.tables.meters.detect.layout import MeterLayout
 from gridseer.tables.meters.detect.roles import UNIT_AFTER_NUMBER, unit_of
@@ -20,11 +20,11 @@ from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.records import Records
 from gridseer.tables.meters.scan.statuses import StatusReader
 
-Meanings = NDArray[np.uint8]  # of SourceMark
+Meanings = NDArray[np.uint8]  # of Meaning
 
-_QUALITY_OF_MARK = np.full(len(SourceMark), Quality.MEASURED, np.uint8)
-_QUALITY_OF_MARK[SourceMark.ESTIMATED] = Quality.ESTIMATED
-_QUALITY_OF_MARK[SourceMark.SUSPECT] = Quality.SUSPECT
+_QUALITY_OF_MARK = np.full(len(Meaning), Quality.MEASURED, np.uint8)
+_QUALITY_OF_MARK[Meaning.ESTIMATED] = Quality.ESTIMATED
+_QUALITY_OF_MARK[Meaning.SUSPECT] = Quality.SUSPECT
 
 
 class ValueReader:
@@ -40,24 +40,24 @@ class ValueReader:
             at = layout.values.index(column)
             point, comma, _ = (numbers[:, 0] for numbers in self._numbers(batch, [substitute]))
             used = np.isnan(np.fmax(with_point[:, at], with_comma[:, at])) & ~np.isnan(np.fmax(point, comma))
-            with_point[used, at], with_comma[used, at], marks[used, at] = point[used], comma[used], SourceMark.ESTIMATED
+            with_point[used, at], with_comma[used, at], marks[used, at] = point[used], comma[used], Meaning.ESTIMATED
         either = np.fmax(with_point, with_comma)
         blank = np.isnan(either)
         stated = statuses.read(batch, blank, np.abs(either) > 0)
         marks = np.maximum(marks, stated.meanings)
         dials = set(layout.dials)
         is_dial = np.array([self._kind == "register" or column in dials for column in layout.values])
-        zero = blank & (marks == SourceMark.ZERO) & ~is_dial
+        zero = blank & (marks == Meaning.ZERO) & ~is_dial
         # Sources write 0 beside "missing"; any other number beside it is kept, but not trusted.
-        disowned = (marks == SourceMark.MISSING) & ((with_point == 0) | (with_comma == 0))
-        marks[(marks == SourceMark.MISSING) & ~blank & ~disowned] = SourceMark.SUSPECT
+        disowned = (marks == Meaning.MISSING) & ((with_point == 0) | (with_comma == 0))
+        marks[(marks == Meaning.MISSING) & ~blank & ~disowned] = Meaning.SUSPECT
         self._zeros += int(zero.sum())
         self._disowned += int(disowned.sum())
         for name, values in (("with_point", with_point), ("with_comma", with_comma)):
             values[zero], values[disowned] = 0, np.nan
             records[name] = values
         records["quality"], records["power_cut"] = _QUALITY_OF_MARK[marks], stated.power_cut
-        records["final"] = stated.final & (marks == SourceMark.ESTIMATED)
+        records["final"] = stated.final & (marks == Meaning.ESTIMATED)
 
     def finish(self, elsewhere: set[DecimalMark], semicolons: bool) -> tuple[DecimalMark, list[Finding]]:
         """The file's decimal mark, and what there is to say about its values."""
@@ -88,7 +88,7 @@ class ValueReader:
             numbers = read_numbers([_without_unit(cell, units) for cell in texts])
         for at in numbers.stray:
             marks[at] = mark_of(text_of(texts[at]), self._options)
-            if marks[at] < SourceMark.SUSPECT or (
+            if marks[at] < Meaning.SUSPECT or (
                 _has_digit(texts[at]) and not callers_mark(str(texts[at]), self._options)
             ):
                 raise InvalidInput(
@@ -105,14 +105,14 @@ class ValueReader:
         }
         self._apply_callers_marks(texts, point, comma, marks)
         for sort, found in sorts.items():
-            first = np.flatnonzero(found & (marks == SourceMark.PLAIN))[:1]
+            first = np.flatnonzero(found & (marks == Meaning.PLAIN))[:1]
             if sort not in self._witnesses and first.size:
                 self._witnesses[sort] = numbers.cells[first[0]], place(codes == first[0])
         return point[codes], comma[codes], marks[codes]
 
     def _apply_callers_marks(self, texts: list[object], point: FloatArray, comma: FloatArray, marks: Meanings) -> None:
         """A mark matches by its text, or as a number: 9999 is also 9999.0, and 9.999 under a decimal comma."""
-        lists = {SourceMark.MISSING: self._options.missing_marks, SourceMark.ZERO: self._options.zero_marks}
+        lists = {Meaning.MISSING: self._options.missing_marks, Meaning.ZERO: self._options.zero_marks}
         for meaning, listed in lists.items():
             if not listed:
                 continue
@@ -122,7 +122,7 @@ class ValueReader:
             in_any_case = (as_point | np.isnan(point)) & (as_comma | np.isnan(comma)) & (as_point | as_comma)
             matches = in_any_case | np.array([column_key(text_of(cell)) in keys for cell in texts])
             marks[matches], point[matches], comma[matches] = meaning, np.nan, np.nan
-            in_place = np.nan if meaning == SourceMark.MISSING else 0
+            in_place = np.nan if meaning == Meaning.MISSING else 0
             point[as_point & ~matches], comma[as_comma & ~matches] = in_place, in_place
 
 
