@@ -52,6 +52,8 @@ LABELS = {
         "Multiplier applied", "Whether the readings already include the multiplier in the file."
     ),
     "reference_meters": Label("Meters to lean on", "Others of the file that move alike, or * for all."),
+    "known_ahead": Label("Known ahead", "Causes that you know for the days to come, such as planned outages."),
+    "ahead": Label("The days to come"),
     "rank_by": Label("Rank districts by", ""),
     "quantiles": Label("Quantiles", "Such as P50, P80, P90."),
     "group_by": Label("Totals by", "A column of the file, such as region or year."),
@@ -84,6 +86,8 @@ CHOICES = {
     "linear": "Straight line",
     "like_day": "Like days",
     "vee": "Industry rules (VEE)",
+    "breach_probability": "Chance of a miss",
+    "meter_days_lost": "Meter-days lost",
     "long": "Channels of one meter",
     "meter_columns": "A meter each",
     "day_rows": "The intervals of a day",

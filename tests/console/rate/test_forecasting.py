@@ -3,8 +3,9 @@ import pytest
 from playwright.sync_api import expect
 
 from gridseer.presentation.figures import day
-from tests.console.steps import EXAMPLES, assert_reads_well, choose, download, press_enter, table_under
-from tests.support.calls import ok, records
+from tests.console.steps import EXAMPLES, PHONE, card, follow, assert_reads_well, choose, download, press_enter, table_under
+from tests.support.calls import ok, records, train, unique_name
+from tests.online_rate.fleets import district_fleet
 
 
 def test_the_week_follows_the_latest_days_with_districts_ranked(page, server, tmp_path):
@@ -32,4 +33,23 @@ def test_the_week_follows_the_latest_days_with_districts_ranked(page, server, tm
     table = download(page, "Download CSV")
     assert list(table["forecast"][:7]) == pytest.approx([one["value"] for one in expected["forecasts"]])
     assert len(table) == 7 * 4
+    assert_reads_well(page)
+
+
+def test_on_a_phone_a_district_in_trouble_shows_its_cause_and_its_past(page, server):
+    name, fleet = unique_name(), district_fleet({"east": 0.99, "west": 0.99}, days=70)
+    down = (fleet["district"] == "west") & (fleet["date"] >= fleet["date"].iloc[-4])
+    fleet.loc[down, "no_signal"] += 100
+    fleet.loc[down, "online_rate"] -= 100 / fleet.loc[down, "expected"]
+    settings = {"threshold": 98, "horizon_days": 2, "rfe_repeats": 3}
+    train(server.client, name, "online-rate", rows=records(fleet), **settings)
+    page.set_viewport_size(PHONE)
+    page.goto(f"{server.url}/models/{name}/forecast")
+
+    first = card(page, "Where to send crews").locator("tbody tr").first
+    expect(first).to_contain_text("west")
+    expect(first.get_by_text("no_signal")).to_be_visible()
+    follow(page, "east")
+    expect(page.locator("#district")).to_contain_text("So far")
+    expect(page.locator("#district h3")).to_have_text(["east"])
     assert_reads_well(page)

@@ -4,6 +4,7 @@ from fastapi import Request, Response
 
 from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.options import ReadOptions
+from gridseer.columns.table import Table
 from gridseer.console.addresses import Entries, Held, SaveAs, hold_and_show
 from gridseer.console.forms import Form
 from gridseer.console.models.versions import ViewedDep
@@ -34,12 +35,9 @@ def forecast(
     """Until a file of the latest days is chosen, the forecast continues from the training table."""
     form = Form(entries, ForecastOptions, ReadOptions, held=held)
     with form.keeping_refusal():
-        table = None
-        if form.text("file"):
-            with form.file().open() as source:
-                table = read_table(source, form.options(ReadOptions))
-        history = table.to_rows() if table else None
-        answer = forecast_rates(services, form.options(RateForecast, history=history, **viewed.choice), caller)
+        table, ahead = _table(form, "file"), _table(form, "ahead")
+        rows = {"history": table and table.to_rows(), "ahead": ahead and ahead.to_rows()}
+        answer = forecast_rates(services, form.options(RateForecast, **rows, **viewed.choice), caller)
         form.findings = [*(table.findings if table else []), *answer["findings"]]
         if save_as:
             content = write_table(forecast_table(answer), save_as, form.findings)
@@ -48,3 +46,11 @@ def forecast(
         plots = drawn(answer, full, form.text("district"))
         return page(request, "rate/forecast.html", form, viewed=viewed, answer=answer, plots=plots)
     return page(request, "rate/forecast.html", form, viewed=viewed, answer=None)
+
+
+def _table(form: Form, name: str) -> Table | None:
+    """The settings for reading are those of the latest days' file."""
+    if not form.text(name):
+        return None
+    with form.file(name).open() as source:
+        return read_table(source, form.options(ReadOptions) if name == "file" else ReadOptions())
