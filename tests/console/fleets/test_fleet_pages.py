@@ -43,7 +43,7 @@ def test_the_morning_page_gives_the_apis_figures_and_leads_to_a_values_history(p
     assert_reads_well(page)
 
     follow(page, "Previous run")
-    follow(page, "Visits")
+    follow(page, "The whole work list")
     expect(page.get_by_text(f"This is how run {run['run'] - 1} left it")).to_be_visible()
     assert_reads_well(page)
     go_back(page)

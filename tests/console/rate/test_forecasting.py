@@ -3,9 +3,19 @@ import pytest
 from playwright.sync_api import expect
 
 from gridseer.presentation.figures import day
-from tests.console.steps import EXAMPLES, PHONE, card, follow, assert_reads_well, choose, download, press_enter, table_under
-from tests.support.calls import ok, records, train, unique_name
+from tests.console.steps import (
+    EXAMPLES,
+    PHONE,
+    assert_reads_well,
+    card,
+    choose,
+    download,
+    follow,
+    press_enter,
+    table_under,
+)
 from tests.online_rate.fleets import district_fleet
+from tests.support.calls import ok, records, train, unique_name
 
 
 def test_the_week_follows_the_latest_days_with_districts_ranked(page, server, tmp_path):

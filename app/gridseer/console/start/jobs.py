@@ -1,5 +1,6 @@
 """Follow a job, or cancel it."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request, Response
@@ -8,6 +9,7 @@ from gridseer.api.routing import AnyCaller, ServicesDep
 from gridseer.console.addresses import go_to
 from gridseer.console.rendering import page, page_router
 from gridseer.console.training.forms import TRAININGS, form_entries
+from gridseer.errors import NotFound
 from gridseer.jobs.records import OPEN, get_job, job_row
 from gridseer.presentation.verdicts import verdict_on
 from gridseer.registry.names import Name
@@ -27,9 +29,10 @@ def show_job(request: Request, id: Name, caller: AnyCaller, services: ServicesDe
     if job["status"] == "succeeded":
         services.refresh()  # whoever has seen a training succeed expects its version at once
     result: Any = job["result"]
-    version = (
-        get_version(services.db, result["model"], result["version"]) if result and job["kind"] in TRAININGS else None
-    )
+    version = None
+    if result and job["kind"] in TRAININGS:
+        with suppress(NotFound):  # it may have been deleted since
+            version = get_version(services.db, result["model"], result["version"])
     verdict = version and verdict_on(version["task"], version["record"])
     shown = {"job": job, "sent": sent, "again": again, "version": version, "verdict": verdict}
     return page(request, "start/job.html", is_open=job["status"] in OPEN, **shown)
