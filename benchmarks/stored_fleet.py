@@ -49,12 +49,12 @@ def day_file(meters: int, day: int, gap_share: float) -> bytes:
 
 
 class Nights:
-    def __init__(self, server: Server, meters: int) -> None:
+    def __init__(self, server: Server, meters: int, past_gap_share: float = GAP_SHARE / 10) -> None:
+        """By default the history has a tenth of a night's gaps, which keeps a large fleet's first run short."""
         self.server, self.meters, self.today = server, meters, HISTORY_DAYS
         self.fleet = ServedFleet(server.client, step="PT15M", target=0.9)
         for day in range(HISTORY_DAYS):
-            # The history has a tenth of a night's gaps, which keeps the first run short.
-            self.fleet.result(self.fleet.start_delivery(day_file(meters, day, GAP_SHARE / 10)))
+            self.fleet.result(self.fleet.start_delivery(day_file(meters, day, past_gap_share)))
         self._finish(self.fleet.start_run(HISTORY_DAYS))
 
     def _finish(self, job: dict) -> dict:
@@ -141,7 +141,7 @@ def workers(meters: int) -> None:
 
 def year(meters: int, runs: int) -> None:
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
-        nights = Nights(server, meters)
+        nights = Nights(server, meters, GAP_SHARE)
         first = statistics.median(nights.rested_night() for _ in range(NIGHTS_TIMED))
         for _ in range(runs - NIGHTS_TIMED):
             nights.night()

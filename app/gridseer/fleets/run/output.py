@@ -19,7 +19,7 @@ from gridseer.fleets.scorecard.estimates import SUMS, replaced_sums
 from gridseer.gaps.result import STATUS_NAMES
 from gridseer.gaps.screen.codes import ABSURD
 
-MOST_ROWS_WAITING = 1_000_000
+MOST_ROWS_WAITING = 500_000
 BILLED = ["value", "status", "energy"]  # a change in any of these is a reason to bill again
 
 Names = tuple[str, str, str]  # a series' meter, channel and unit
