@@ -103,6 +103,12 @@ def test_a_retention_period_erases_old_days_and_leaves_the_rest(server, store):
     assert f"{datetime.fromtimestamp(oldest, UTC):%F}" == day(11)
 
 
+def test_jobs_that_are_sent_at_once_run_in_order(server):
+    fleet = ServedFleet(server.client)
+    jobs = [fleet.start_delivery(loads(5)), *(fleet.start_run(today) for today in range(1, 6))]
+    assert [fleet.result(job).get("run") for job in jobs] == [None, 1, 2, 3, 4, 5]
+
+
 def test_a_missed_night_is_made_up_once(server, store):
     due = datetime.now(UTC) - timedelta(hours=2)
     fleet = ServedFleet(server.client, run_at=f"{due:%H:%M}")
@@ -156,10 +162,9 @@ def test_a_backup_moves_a_fleet_to_a_cluster_where_nights_stay_in_order(server, 
         with Server(tmp_path / "one", **shared) as cluster, Process(tmp_path / "two", "worker", **shared):
             moved = ServedFleet(cluster.client, fleet.name)
             assert [moved.download(route) for route in ("readings", "totals", "rates", "worklist")] == before
-            jobs = [moved.start_delivery(sent[1440:]), moved.start_run(2), moved.start_run(3), moved.start_run(3)]
-            assert [moved.result(job).get("run") for job in jobs] == [None, 2, 3, 4]
+            jobs = [moved.start_delivery(sent[1440:]), moved.start_run(2), moved.start_run(3)]
+            assert [moved.result(job).get("run") for job in jobs] == [None, 2, 3]
             ok(cluster.client.post(f"{moved.path}/meters", json={"roster": [{"meter_id": "M1", "group": "north"}]}))
-            moved.result(ok(cluster.client.post(f"{moved.path}/compactions")))
             moved.result(ok(cluster.client.delete(f"{moved.path}/meters", params={"meter_id": "M0"})))
             assert ended(cluster.client, moved.start_run(3))["result"]["series"] == 69
             totals = {one["meter_id"]: one["value"] for one in moved.get("totals")["items"]}

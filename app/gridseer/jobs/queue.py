@@ -12,7 +12,7 @@ from dbos import DBOSClient, EnqueueOptions
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from gridseer.access.keys import Caller
-from gridseer.db.schema import jobs
+from gridseer.db.schema import jobs, revision
 from gridseer.errors import Conflict, TooMany
 from gridseer.jobs.paths import input_path, job_folder, work_folder
 from gridseer.jobs.records import OPEN, TRAINING_KINDS, Job, JobKind, as_job, end_job, get_job
@@ -26,6 +26,7 @@ JOB_WORKFLOW = "job"
 # Separate queues keep a fleet's hours of filling from holding up a training, or a stored fleet's day.
 TRAINING_QUEUE, FLEET_QUEUE, PART_QUEUE = "trainings", "fleets", "fleet-parts"
 STORED_FLEET_QUEUE = "stored-fleets"
+RESTORED_TURNS = 1_000_000  # the turns up to this are for the jobs that a backup brought, which so go first
 
 
 def _queue_for(kind: JobKind) -> str:
@@ -34,7 +35,8 @@ def _queue_for(kind: JobKind) -> str:
     return FLEET_QUEUE if kind == "impute" else STORED_FLEET_QUEUE
 
 
-def enqueue_options(job_id: str, kind: JobKind, request: dict[str, Any]) -> EnqueueOptions:
+def enqueue_options(job_id: str, kind: JobKind, request: dict[str, Any], turn: int) -> EnqueueOptions:
+    """`turn` rises from job to job. DBOS would order by its own clock, which on SQLite may count whole seconds."""
     options: EnqueueOptions = {
         "workflow_name": JOB_WORKFLOW,
         "workflow_id": job_id,
@@ -43,7 +45,7 @@ def enqueue_options(job_id: str, kind: JobKind, request: dict[str, Any]) -> Enqu
     }
     if options["queue_name"] == STORED_FLEET_QUEUE:
         # One fleet's jobs run one at a time and in order, so a run sees the deliveries that were sent before it.
-        options["queue_partition_key"] = request["fleet"]
+        options["queue_partition_key"], options["priority"] = request["fleet"], turn
     return options
 
 
@@ -97,7 +99,8 @@ class JobQueue:
                 self._check_room(connection)
                 insertion = jobs.insert().values(status="queued", stage="queued", fraction=0, **row)
                 job = as_job(connection.execute(insertion.returning(jobs)).mappings().one())
-                self._client.enqueue_in_transaction(connection, enqueue_options(job_id, kind, request), job_id)
+                turn = RESTORED_TURNS + connection.execute(select(revision.c.number)).scalar_one()
+                self._client.enqueue_in_transaction(connection, enqueue_options(job_id, kind, request, turn), job_id)
                 queued = True
                 return job
         finally:

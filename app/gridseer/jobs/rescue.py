@@ -67,8 +67,8 @@ class Rescuer:
         open_jobs = {row["id"]: row for row in self._store.db.all(query)}
         known = self._client.list_workflows(workflow_ids=list(open_jobs), load_input=False) if open_jobs else []
         statuses = {workflow.workflow_id: workflow.status for workflow in known}
-        for job_id, job in open_jobs.items():
+        for turn, (job_id, job) in enumerate(open_jobs.items(), 1):
             if job_id not in statuses:
-                self._client.enqueue(enqueue_options(job_id, job["kind"], job["request"]), job_id)
+                self._client.enqueue(enqueue_options(job_id, job["kind"], job["request"], turn), job_id)
             elif statuses[job_id] in ("MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"):
                 give_up(job_id)
