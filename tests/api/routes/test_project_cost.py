@@ -36,7 +36,7 @@ def test_a_workbook_has_drivers_and_totals_in_cells_of_their_own(client):
     fields = {"model": "demo-cost", "explain": "true", "group_by": "terrain", "per": "length_km", "quantiles": [0.9]}
     file = example_projects(6).to_csv(index=False)
     answer = client.post("/v1/project-cost/predict/file", data=fields, files={"file": file}, headers={"Accept": XLSX})
-    sheets = pd.read_excel(io.BytesIO(answer.content), sheet_name=None)
+    sheets = pd.read_excel(io.BytesIO(answer.content), sheet_name=None, engine="calamine")
     result, totals = sheets["result"], sheets["totals"]
     assert list(sheets["drivers"].groupby("project").factor.prod().to_numpy() * result.base) == pytest.approx(
         list(result.estimate)

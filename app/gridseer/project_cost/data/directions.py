@@ -8,8 +8,12 @@ from sklearn.linear_model import BayesianRidge
 from sklearn.preprocessing import scale
 
 from gridseer.arrays import FloatArray
-from gridseer.columns.cells import column_key
+from gridseer.columns.cells import column_key, shown
+from gridseer.columns.table import Table
 from gridseer.diagnostics import thinned
+from gridseer.errors import InvalidInput
+from gridseer.project_cost.data.schema import Schema
+from gridseer.project_cost.options import CostOptions
 
 INCREASING, FREE, DECREASING = 1, 0, -1
 CLEAR_STANDARD_ERRORS = 3.0
@@ -47,6 +51,19 @@ class Directions:
             rows = thinned(len(log_costs), MOST_TESTED_ROWS)
             signs[sizes] = np.where(_clearly_falls(features[rows], log_costs[rows], sizes), FREE, INCREASING)
         return signs
+
+
+def stated_directions(table: Table, options: CostOptions, schema: Schema) -> Directions:
+    stated: dict[str, int] = {}
+    for field, sign in (("increasing", INCREASING), ("decreasing", DECREASING)):
+        for name in map(table.find, getattr(options, field)):
+            if name not in schema.names or schema.kinds[schema.names.index(name)] == "category":
+                detail = f"`{field}`: {shown(name)} is no input of numbers or dates. Remove it from the list."
+                raise InvalidInput(detail, "bad_direction", fields=[field])
+            if stated.setdefault(name, sign) != sign:
+                detail = f"{shown(name)} is in both `increasing` and `decreasing`. Remove it from one."
+                raise InvalidInput(detail, "bad_direction", fields=["increasing", "decreasing"])
+    return Directions(stated, required=frozenset(stated))
 
 
 def _clearly_falls(features: FloatArray, log_costs: FloatArray, sizes: list[int]) -> list[bool]:

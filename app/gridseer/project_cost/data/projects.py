@@ -16,11 +16,12 @@ from gridseer.columns.table import Table
 from gridseer.columns.totals import mentions_total, total_rows, totals_left_out
 from gridseer.errors import InvalidInput, TooLarge
 from gridseer.findings import Finding
-from gridseer.project_cost.data.directions import DECREASING, INCREASING, Directions
+from gridseer.project_cost.data.directions import Directions, stated_directions
 from gridseer.project_cost.data.prices import Prices
-from gridseer.project_cost.data.schema import LARGEST_NUMBER, Kind, Schema, as_years, calendar_years, check_costs
+from gridseer.project_cost.data.schema import LARGEST_NUMBER, Kind, Schema, as_years, check_costs
 from gridseer.project_cost.data.screening import DISTINCT_SHARE, find_year_column, identifier_columns, screen_inputs
 from gridseer.project_cost.data.spellings import join_spellings
+from gridseer.project_cost.data.years import log_price_levels, prices_from, project_years
 from gridseer.project_cost.options import CostOptions
 from gridseer.project_cost.serve.history import MOST_NAME_CHARACTERS
 
@@ -83,12 +84,12 @@ def read_projects(table: Table, options: CostOptions) -> Projects:
     offered = _offered_columns(table, options, target)
     year_column = table.find(options.year_column) if options.year_column else None
     year_column = year_column or find_year_column(frame, sorted(set(frame.columns) - {target}))
-    years = _years(table, year_column, target)[frame.index]
-    prices = _prices(options, years)
+    years = project_years(table, year_column, target)[frame.index]
+    prices = prices_from(options, years)
     costs = frame[target].to_numpy(float)
     log_costs = np.log(costs)
     if prices and (options.price_index or options.escalation_rate is not None):
-        log_costs = log_costs - _log_levels(table, prices, str(year_column), years, frame.index)
+        log_costs = log_costs - log_price_levels(table, prices, str(year_column), years, frame.index)
         offered = [name for name in offered if name != year_column or options.features]
         message = f"Costs were moved to the money of {prices.base_year}, by the years in {shown(year_column)}."
         findings.append(Finding(code="prices_adjusted", message=message, column=str(year_column)))
@@ -106,7 +107,7 @@ def read_projects(table: Table, options: CostOptions) -> Projects:
         year_column=year_column,
         years_are_dates=year_column is not None and frame[year_column].dtype.kind == "M",
         prices=prices,
-        directions=_directions(table, options, schema),
+        directions=stated_directions(table, options, schema),
         findings=findings + unfit,
     )
 
@@ -170,54 +171,6 @@ def _offered_columns(table: Table, options: CostOptions, target: str) -> list[st
             f"`features` lists the cost itself, {shown(target)}. Remove it.", "target_as_feature", fields=["features"]
         )
     return sorted(listed - {target, *map(table.find, options.exclude)})
-
-
-def _directions(table: Table, options: CostOptions, schema: Schema) -> Directions:
-    stated: dict[str, int] = {}
-    for field, sign in (("increasing", INCREASING), ("decreasing", DECREASING)):
-        for name in map(table.find, getattr(options, field)):
-            if name not in schema.names or schema.kinds[schema.names.index(name)] == "category":
-                detail = f"`{field}`: {shown(name)} is no input of numbers or dates. Remove it from the list."
-                raise InvalidInput(detail, "bad_direction", fields=[field])
-            if stated.setdefault(name, sign) != sign:
-                detail = f"{shown(name)} is in both `increasing` and `decreasing`. Remove it from one."
-                raise InvalidInput(detail, "bad_direction", fields=["increasing", "decreasing"])
-    return Directions(stated, required=frozenset(stated))
-
-
-def _years(table: Table, name: str | None, target: str) -> FloatArray:
-    if name is None:
-        return np.full(len(table.frame), np.nan)
-    column = table.frame[name]
-    if column.dtype.kind == "M":
-        return calendar_years(as_years(column.to_numpy()))
-    if column.dtype.kind != "f" or name == target or not column.dropna().between(1, 9999).all():
-        detail = f"`year_column`: {shown(name)} holds neither years nor dates. Write years like 2024."
-        raise InvalidInput(table.unreadable.get(name, detail), "bad_year_column", fields=["year_column"])
-    return np.floor(column.to_numpy(np.float64))
-
-
-def _prices(options: CostOptions, years: FloatArray) -> Prices | None:
-    if options.price_index is None and options.escalation_rate is None:
-        year = options.price_year
-        return None if year is None else Prices(year, np.array([year], float), np.zeros(1), None)
-    if np.isnan(years).all():
-        detail = "`price_index` and `escalation_rate` need each project's year. Name its column in `year_column`."
-        raise InvalidInput(detail, "bad_year_column", fields=["price_index", "escalation_rate", "year_column"])
-    base_year = options.price_year or int(np.nanmax(years))
-    index = sorted((int(year), value) for year, value in (options.price_index or {str(base_year): 1.0}).items())
-    index_years, values = np.array(index).T.copy()
-    return Prices(base_year, index_years, np.log(values), options.escalation_rate)
-
-
-def _log_levels(table: Table, prices: Prices, name: str, years: FloatArray, rows: pd.Index) -> FloatArray:
-    if np.isnan(years).any():
-        row = rows[np.isnan(years)][0]
-        detail = f"Column {shown(name)}, row {row + 1}: the cost has no year to adjust it by. Add it or remove the row."
-        raise InvalidInput(detail, "missing_year")
-    by_table_row = np.full(len(table.frame), np.nan)
-    by_table_row[rows] = years
-    return prices.log_levels(by_table_row, f"Column {shown(name)}, row {{row}}")[rows]
 
 
 def _raw_matrix(frame: pd.DataFrame, names: list[str]) -> tuple[Schema, FloatArray]:
