@@ -12,12 +12,12 @@ from gridseer.arrays import IntArray
 from gridseer.db.database import Database
 from gridseer.db.paging import Page, Paging, read_page
 from gridseer.db.schema import fleet_deliveries
+from gridseer.error_codes import ABSURD
 from gridseer.errors import InvalidInput
 from gridseer.fleets.days import FleetDays
 from gridseer.fleets.records.entries import Revocation, add_entry, newest_first, revocation_of, revoke
 from gridseer.fleets.records.fleets import fleet_row, options_of
 from gridseer.fleets.views.publication import MeterName, Publication
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.storage.store import Store
 from gridseer.timeline.clock import Clock
 from gridseer.timeline.periods import Moment

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gridseer.arrays import FloatArray
+from gridseer.error_codes import ABSURD
 from gridseer.findings import Finding
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.ledger import AMOUNTS, Ledger
@@ -10,7 +11,6 @@ from gridseer.gaps.notes import flag_findings
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.repair.base import Repair
 from gridseer.gaps.result import CodeArray, FilledSeries, Flag, Method, Status, flag_set
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.gaps.totals import total_of
 from gridseer.readings import Quality
 from gridseer.timeline.clock_changes import could_be_skipped

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gridseer.arrays import FloatArray
+from gridseer.error_codes import ABSURD
 from gridseer.gaps.ledger import BandTotal, Demand, Ledger, Total
 from gridseer.gaps.options import FillOptions
 from gridseer.gaps.result import Flag, hold_bit, hold_codes
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.gaps.tariff import Tariff
 from gridseer.timeline.calendars import day_types
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS

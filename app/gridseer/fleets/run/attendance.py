@@ -5,11 +5,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from gridseer.error_codes import no_data_codes
 from gridseer.fleets.layers.layout import NEVER
 from gridseer.fleets.run.steadiness import UNTOUCHED, Draft
 from gridseer.fleets.run.steps import Steps
 from gridseer.fleets.run.window import Window
-from gridseer.online_rate.tabulation.codes import no_data_codes
 from gridseer.online_rate.tabulation.missed import day_number
 from gridseer.readings import Quality
 from gridseer.timeline.units import DAY_SECONDS

@@ -10,6 +10,7 @@ import pandas as pd
 from typing_extensions import TypedDict
 
 from gridseer.arrays import FloatArray
+from gridseer.error_codes import ABSURD
 from gridseer.fleets.layers.columns import REMEMBERED
 from gridseer.fleets.layers.layout import NEVER, Layer, StoredFile
 from gridseer.fleets.layers.writing import Writer, layer_table
@@ -17,7 +18,6 @@ from gridseer.fleets.run.scope import RunPart
 from gridseer.fleets.run.steps import Steps, differ
 from gridseer.fleets.scorecard.estimates import SUMS, replaced_sums
 from gridseer.gaps.result import STATUS_NAMES
-from gridseer.gaps.screen.codes import ABSURD
 
 MOST_ROWS_WAITING = 500_000
 BILLED = ["value", "status", "energy"]  # a change in any of these is a reason to bill again

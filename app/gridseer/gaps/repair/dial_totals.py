@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.error_codes import ABSURD
 from gridseer.findings import Finding
 from gridseer.gaps.methods.estimate import Estimates
 from gridseer.gaps.notes import MAX_FINDINGS_PER_CODE, flag_findings
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.gaps.screen.declared import Declared, without_float_noise
 from gridseer.gaps.screen.kinds import runs_both_ways
 from gridseer.gaps.screen.register_faults import audit_register

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.error_codes import ABSURD
 from gridseer.gaps.methods.estimate import Estimates, scale_to_totals
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.timeline.runs import Runs
 
 

@@ -6,8 +6,8 @@ Each test is a stricter and cheaper form of one in the full screen. A false alar
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
+from gridseer.error_codes import ABSURD, LONG_CODE_RATIO
 from gridseer.gaps.screen import levels, repeats, spikes
-from gridseer.gaps.screen.codes import ABSURD, LONG_CODE_RATIO
 from gridseer.gaps.screen.day_levels import FEWEST_READINGS, FEWEST_USUAL_DAYS, base_and_top, common_shift, median
 from gridseer.readings import Kind
 from gridseer.timeline.units import DAY_SECONDS

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.error_codes import ABSURD
 from gridseer.gaps.facts import FactSpan, MeterFacts, Multiplier
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.options import MeterOptions
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.timeline.axis import Axis
 from gridseer.timeline.units import HOUR_SECONDS
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.error_codes import ABSURD
 from gridseer.findings import Finding
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.options import MeterOptions
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.readings import Quality
 from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.error_codes import ABSURD
 from gridseer.gaps.result import CodeArray, Flag
-from gridseer.gaps.screen.codes import ABSURD
 from gridseer.timeline.units import DAY_SECONDS
 
 LONGEST_HIGH_RUN, LONGEST_SPIKE = 200, 5  # in readings

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray
+from gridseer.error_codes import ABSURD, error_codes, stray_negatives
 from gridseer.gaps.grid import MeterGrid
 from gridseer.gaps.methods.days import Days
 from gridseer.gaps.result import CodeArray, Flag, flag_set
-from gridseer.gaps.screen.codes import ABSURD, error_codes, stray_negatives
 from gridseer.gaps.screen.declared import Declared
 from gridseer.gaps.screen.levels import level_faults
 from gridseer.gaps.screen.repeats import repeats

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.online_rate.tabulation.codes import no_data_codes
+from gridseer.error_codes import no_data_codes
 from gridseer.readings import Quality, Readings
 from gridseer.timeline.clock import Clock, resolve_stamps
 from gridseer.timeline.runs import Runs

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
+from gridseer.timeline.runs import Runs
 
 ABSURD = 1e18  # beyond any meter in any unit, such as the largest float
 
@@ -18,6 +19,7 @@ LONG_CODES = _scaled(
     + [2**bits - less for bits in (15, 16, 23, 24, 31, 32) for less in (0, 1, 2)]
 )
 CODES = np.union1d(SHORT_CODES, LONG_CODES)
+UNMISTAKABLE_CODES = np.union1d(LONG_CODES, [999, 999.9, 9999])  # when they repeat
 SHORT_CODE_RATIO = 5  # times the 99th percentile of the other readings
 LONG_CODE_RATIO = 2
 NEIGHBOUR_RATIO = 1.5  # a reading with others this close on both sides is one of them
@@ -47,6 +49,13 @@ def error_codes(values: FloatArray) -> BoolArray:
         is_among_others = (others[above] < NEIGHBOUR_RATIO * listed) & (listed < NEIGHBOUR_RATIO * others[above - 1])
         is_code[is_listed] |= (listed > ratios * high) & ~is_among_others
     return codes | np.isin(sizes, distinct[is_code]) if is_code.any() else codes
+
+
+def no_data_codes(values: FloatArray) -> BoolArray:
+    """Also mark a code that is sent time after time, since a dead meter may have no other readings to judge it by."""
+    repeats = Runs.of((values[1:] == values[:-1]) & np.isin(np.abs(values[1:]), UNMISTAKABLE_CODES))
+    runs = Runs(repeats.starts, repeats.lengths + 1)
+    return error_codes(values) | runs.where(runs.lengths >= FEWEST_RECURRENCES).mask(len(values))
 
 
 def _recurring(distinct: FloatArray, counts: IntArray) -> BoolArray:
