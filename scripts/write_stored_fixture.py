@@ -1,4 +1,4 @@
-"""Store a backup of the demo, and its models' answers, for later releases to be tested against.
+"""Store a backup of the demo, and the answers of its models and its fleet, for later releases to be tested against.
 
 python -m scripts.write_stored_fixture NAME
 """
@@ -27,4 +27,13 @@ with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch, "data"), "--
     ]
     answers = [{"path": path, "body": body, "answer": ok(server.client.post(path, json=body))} for path, body in calls]
     (folder / "answers.json").write_text(json.dumps(answers) + "\n")
+
+    run = ok(server.client.get("/v1/fleets/demo/runs"))["items"][0]["run"]
+    views = ["totals?start=2026-02-01&end=2026-03-01&limit=5&", "exceptions?", "worklist?", "scorecard?", "outlook?"]
+    views += ["readings?meter_id=hills-03&start=2026-02-27&", "readings?meter_id=north-02&start=2026-02-26&"]
+    fleet = {}
+    for view in views:
+        answer = server.client.get(path := f"/v1/fleets/demo/{view}run={run}").raise_for_status()
+        fleet[path] = answer.json() if "json" in answer.headers["content-type"] else answer.text
+    (folder / "fleet.json").write_text(json.dumps({"run": run, "answers": fleet}) + "\n")
     gridseer(server.data_dir, "backup", folder / "backup.zip").check_returncode()

@@ -49,7 +49,7 @@ def test_a_file_comes_back_with_its_estimates_added(client, route, model, datase
 def test_an_unknown_or_wrong_model_is_refused_by_name(client):
     assert "nowhere" in problem(predict(client, "nowhere"), 404)["detail"]
     assert "production" in problem(predict(client, "demo-cost", version="canary"), 404)["detail"]
-    assert problem(predict(client, "demo-rate"), 422)["code"] == "wrong_task"
+    assert problem(predict(client, "demo-rate"), 409)["code"] == "wrong_task"
 
 
 def test_metrics_give_a_models_share_of_requests_outside_its_range(client):

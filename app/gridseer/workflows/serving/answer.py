@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from gridseer.access.keys import Caller, Scope
 from gridseer.columns.table import Rows
-from gridseer.errors import InvalidInput
+from gridseer.errors import Conflict, InvalidInput
 from gridseer.online_rate.answers import Forecast, RatePredictions
 from gridseer.online_rate.model import RateModel
 from gridseer.online_rate.options import ForecastOptions, RatePredictOptions
@@ -89,7 +89,7 @@ def chosen_model(services: Services, choice: ModelChoice, kind: type[Kind]) -> t
     loaded = services.models.get(choice.reference)
     if not isinstance(loaded.model, kind):
         task = "project-cost" if isinstance(loaded.model, CostModel) else "online-rate"
-        raise InvalidInput(f"Field 'model': '{loaded.name}' is a {task} model. Call /v1/{task}/ with it.", "wrong_task")
+        raise Conflict(f"Field 'model': '{loaded.name}' is a {task} model. Call /v1/{task}/ with it.", "wrong_task")
     return loaded.model, Source(model=loaded.name, version=loaded.version)
 
 
