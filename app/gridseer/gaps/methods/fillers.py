@@ -95,30 +95,31 @@ def _auto(load: FloatArray, days: Days, references: FloatArray) -> Filler:
     root_mix = (level_mix + detail_mix) / 2
     deviation, off_level = load - detail_mix @ basis, load - level_mix @ basis
     scale = spread(off_level, days)
-    plain, scaled, rooted = (
-        Kriging.fit(residual, days.per_day) for residual in (deviation, off_level / scale, root - root_mix @ root_basis)
-    )
+    kriging = Kriging.fit(np.array([deviation, off_level / scale, root - root_mix @ root_basis]), days.per_day)
     lean_on_references = _reference_model(load, days, references, detail_mix, deviation) if len(references) else None
 
     def guess(hidden: FloatArray, at: IntArray) -> FloatArray:
         root = signed_root(hidden)
         basis, root_basis = bases if hidden is load else (profile_basis(hidden, days), profile_basis(root, days))
         profile, root_profile = detail_mix @ basis, root_mix @ root_basis
-        # On the scale of square roots, a kettle beside the gap counts for less.
-        from_roots = _signed_square(root_profile + rooted.fill(root - root_profile))
-        lost_by_rooting = root_mix @ basis - _signed_square(root_profile)
         similar = similar_days(hidden, days) if days.per_day > 1 else level_mix @ basis
+        deviations = np.array([hidden - profile, (hidden - similar) / scale, root - root_profile])
+        plain, scaled, rooted = kriging.fill(deviations, at)
+        # On the scale of square roots, a kettle beside the gap counts for less.
+        from_roots = _signed_square(root_profile[at] + rooted)
+        lost_by_rooting = (root_mix @ basis)[at] - _signed_square(root_profile[at])
+        known = np.flatnonzero(~np.isnan(hidden))
         guesses = [
-            straight_line(hidden),
-            basis[0] + straight_line(hidden - basis[0]),
-            profile + plain.fill(hidden - profile),
+            np.interp(at, known, hidden[known]),
+            basis[0, at] + np.interp(at, known, (hidden - basis[0])[known]),
+            profile[at] + plain,
             from_roots,
             from_roots + lost_by_rooting,
-            similar + scale * scaled.fill((hidden - similar) / scale),
+            similar[at] + scale[at] * scaled,
         ]
         if lean_on_references:
-            guesses.append(lean_on_references(hidden, profile))
-        return np.stack([row[at] for row in guesses])
+            guesses.append(lean_on_references(hidden, profile, at))
+        return np.array(guesses)
 
     methods = [Method.LINEAR, Method.PROFILE, *[Method.KRIGING] * 3, Method.SIMILAR_DAYS]
     if lean_on_references:
@@ -134,15 +135,15 @@ def _profile_mixes(load: FloatArray, basis: FloatArray) -> tuple[FloatArray, Flo
     """Return the blend of profiles that best gives a step's load, and the one that best gives its change."""
     errors = basis - load
     changes = errors[:, 1:] - PERSISTENCE * errors[:, :-1]
-    level_mix, paired = convex_weights(errors[:, ~np.isnan(load)], ridge=0.005), ~np.isnan(changes[0])
+    level_mix, paired = convex_weights(errors.compress(~np.isnan(load), axis=1), ridge=0.005), ~np.isnan(changes[0])
     if paired.sum() < FEWEST_FOR_AUTO:
         return level_mix, level_mix
-    return level_mix, convex_weights(changes[:, paired], ridge=0.002)
+    return level_mix, convex_weights(changes.compress(paired, axis=1), ridge=0.002)
 
 
 def _reference_model(
     load: FloatArray, days: Days, references: FloatArray, mix: FloatArray, deviation: FloatArray
-) -> Callable[[FloatArray, FloatArray], FloatArray]:
+) -> Callable[[FloatArray, FloatArray, IntArray], FloatArray]:
     """Regress the meter's deviation from its profile on the references' deviations from theirs."""
 
     def deviations(hidden: FloatArray) -> FloatArray:
@@ -156,10 +157,10 @@ def _reference_model(
 
     known, explaining = ~np.isnan(load), deviations(load)
     slopes = np.linalg.lstsq(explaining[:, known].T, deviation[known], rcond=1e-6)[0]
-    kriging = Kriging.fit(deviation - slopes @ explaining, days.per_day)
+    kriging = Kriging.fit((deviation - slopes @ explaining)[None], days.per_day)
 
-    def guess(hidden: FloatArray, profile: FloatArray) -> FloatArray:
+    def guess(hidden: FloatArray, profile: FloatArray, at: IntArray) -> FloatArray:
         expected: FloatArray = profile + slopes @ deviations(hidden)
-        return expected + kriging.fill(hidden - expected)
+        return expected[at] + kriging.fill((hidden - expected)[None], at).ravel()
 
     return guess

@@ -12,80 +12,99 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_toeplitz, solveh_banded
+from scipy.ndimage import maximum_filter1d
 from scipy.optimize import nnls
 
-from gridseer.arrays import FloatArray
+from gridseer.arrays import FloatArray, IntArray
 
 MAX_LAG = 120  # a little over a day of quarter-hours
 CHUNK_STEPS, CHUNK_MARGIN = 20_000, 2_000
 OPEN_END_RATIO = 10
+DEEPEST_STEPS = 2 * MAX_LAG  # into a gap, from the nearest step that is known or asked for
 RANGES = np.array([0.7, 1.5, 3, 6, 12, 25, 50, 100, 300])  # in steps
 
 
 @dataclass(frozen=True)
 class Kriging:
-    precision: FloatArray  # at lags 0, 1, 2 and so on
+    """It takes several deviations as rows. They have the same gaps, so all that depends on the gaps is done once."""
+
+    precisions: FloatArray  # a row for each deviation, at lags 0, 1, 2 and so on
 
     @classmethod
-    def fit(cls, deviation: FloatArray, per_day: int) -> Self:
-        """Match the deviation's variogram with a non-negative sum of covariances, which is itself a valid one."""
-        lags = max(1, min(per_day + per_day // 8 + 2 if per_day > 1 else 22, MAX_LAG, len(deviation) // 3))
-        deviation = deviation / (np.sqrt(np.nanmean(deviation**2)) or 1.0)
-        variogram, pairs = _variogram(deviation, lags)
+    def fit(cls, deviations: FloatArray, per_day: int) -> Self:
+        """Match each variogram with a non-negative sum of covariances, which is itself a valid one."""
+        lags = max(1, min(per_day + per_day // 8 + 2 if per_day > 1 else 22, MAX_LAG, deviations.shape[1] // 3))
+        variograms, pairs = _variograms(deviations, lags)
         shapes = _covariance_shapes(lags, per_day)
         # The first lags decide a short gap's fill, so their relative error counts most.
-        weights = np.sqrt(pairs / max(pairs.max(), 1)) / (variogram + 1e-6) / np.arange(1, lags + 1) ** 0.75
-        design = np.vstack([(1 - shapes[1:]) * weights[:, None], np.full(shapes.shape[1], 0.1)])
-        covariance = shapes @ nnls(design, np.r_[variogram * weights, 0.1], maxiter=5000)[0]
-        covariance[0] = covariance[0] * (1 + 1e-6) + 1e-12
-        whitening = np.r_[1, -solve_toeplitz(covariance[:-1], covariance[1:])]
-        precision = np.correlate(whitening, whitening, "full")[lags:]
-        precision[0] *= 1 + 1e-12
-        return cls(precision)
+        weights = np.sqrt(pairs / max(pairs.max(), 1)) / (variograms + 1e-6) / np.arange(1, lags + 1) ** 0.75
+        return cls(np.array([_precision(*row, shapes) for row in zip(variograms, weights, strict=True)]))
 
-    def fill(self, deviation: FloatArray) -> FloatArray:
-        filled = np.empty_like(deviation)
-        for first in range(0, len(deviation), CHUNK_STEPS):
+    def fill(self, deviations: FloatArray, at: IntArray) -> FloatArray:
+        """Return each row's values at these steps."""
+        matters = ~np.isnan(deviations[0])
+        matters[at] = True
+        # The depth of a long gap that nobody asks about would take most of the time, and says next to nothing.
+        kept = np.flatnonzero(maximum_filter1d(matters, 2 * DEEPEST_STEPS + 1))
+        deviations, filled = deviations.take(kept, axis=1), np.empty((len(deviations), len(kept)))
+        for first in range(0, len(kept), CHUNK_STEPS):
             margin = min(first, CHUNK_MARGIN)
-            chunk = self._solve(deviation[first - margin : first + CHUNK_STEPS + CHUNK_MARGIN])
-            filled[first : first + CHUNK_STEPS] = chunk[margin : margin + CHUNK_STEPS]
-        return filled
+            chunk = self._solve(deviations[:, first - margin : first + CHUNK_STEPS + CHUNK_MARGIN])
+            filled[:, first : first + CHUNK_STEPS] = chunk[:, margin : margin + CHUNK_STEPS]
+        return filled.take(np.searchsorted(kept, at), axis=1)
 
-    def _solve(self, deviation: FloatArray) -> FloatArray:
-        lags = len(self.precision) - 1
-        before, after = _beyond_end(deviation[::-1], lags)[::-1], _beyond_end(deviation, lags)
-        series = np.concatenate([before, deviation, after])
-        unknown = np.flatnonzero(np.isnan(series))
-        if len(unknown) in (0, len(series)):
-            return np.nan_to_num(deviation)
-        series[unknown] = 0
-        pull = np.convolve(series, np.concatenate([self.precision[:0:-1], self.precision]), "same")[unknown]
+    def _solve(self, deviations: FloatArray) -> FloatArray:
+        lags = self.precisions.shape[1] - 1
+        before, after = _beyond_end(deviations[:, ::-1], lags)[:, ::-1], _beyond_end(deviations, lags)
+        rows = np.concatenate([before, deviations, after], axis=1)
+        unknown, size = np.flatnonzero(np.isnan(rows[0])), rows.shape[1]
+        if len(unknown) in (0, size):
+            return np.nan_to_num(deviations)
         width = (np.searchsorted(unknown, unknown + lags, "right") - np.arange(len(unknown))).max()
-        later = sliding_window_view(np.concatenate([unknown, np.full(width - 1, len(series) + lags)]), width)
-        band = np.append(self.precision, 0).take(later - unknown[:, None], mode="clip").T
-        series[unknown] = solveh_banded(band, -pull, lower=True, overwrite_ab=True, check_finite=False)
-        return series[lags:-lags]
+        later = sliding_window_view(np.concatenate([unknown, np.full(width - 1, size + lags)]), width)
+        distances, by_distance = later - unknown[:, None], np.zeros(size + lags + 1)
+        for series, precision in zip(rows, self.precisions, strict=True):
+            series[unknown], by_distance[: lags + 1] = 0, precision
+            pull = np.convolve(series, np.concatenate([precision[:0:-1], precision]), "same")[unknown]
+            band = by_distance.take(distances, mode="clip").T
+            series[unknown] = solveh_banded(band, -pull, lower=True, overwrite_ab=True, check_finite=False)
+        return rows[:, lags:-lags]
 
 
-def _beyond_end(deviation: FloatArray, lags: int) -> FloatArray:
-    """Let the series go on as it ended, so that a gap there is open and not pulled back to zero.
+def _precision(variogram: FloatArray, weights: FloatArray, shapes: FloatArray) -> FloatArray:
+    design = np.concatenate([(1 - shapes[1:]) * weights[:, None], np.full((1, shapes.shape[1]), 0.1)])
+    covariance = shapes @ nnls(design, np.append(variogram * weights, 0.1), maxiter=5000)[0]
+    covariance[0] = covariance[0] * (1 + 1e-6) + 1e-12
+    whitening = np.append(1, -solve_toeplitz(covariance[:-1], covariance[1:], check_finite=False))
+    precision = np.correlate(whitening, whitening, "full")[len(variogram) :]
+    precision[0] *= 1 + 1e-12
+    return precision
+
+
+def _beyond_end(deviations: FloatArray, lags: int) -> FloatArray:
+    """Let each row go on as it ended, so that a gap there is open and not pulled back to zero.
 
     A short gap goes on only briefly, since the longest run of unknown steps sets the cost of the whole solve.
     """
-    gap_steps = int(np.isnan(deviation[::-1]).argmin())
-    beyond = np.full(lags, deviation[-1 - gap_steps])
-    beyond[: OPEN_END_RATIO * gap_steps] = np.nan
+    gap_steps = int(np.isnan(deviations[0, ::-1]).argmin())
+    beyond = deviations[:, -1 - gap_steps, None].repeat(lags, axis=1)
+    beyond[:, : OPEN_END_RATIO * gap_steps] = np.nan
     return beyond
 
 
-def _variogram(deviation: FloatArray, lags: int) -> tuple[FloatArray, FloatArray]:
-    """Return half the mean squared difference of known values at each lag from 1, and the number of such pairs."""
-    known, zeroed = ~np.isnan(deviation), np.nan_to_num(deviation)
-    size = fft.next_fast_len(len(deviation) + 2 * lags, real=True)
-    values, mask, squares = fft.rfft(np.stack([zeroed, known, zeroed**2]), size)
-    spectra = np.stack([(squares * mask.conj()).real - np.abs(values) ** 2, np.abs(mask) ** 2])
-    differences, pairs = fft.irfft(spectra, size)[:, 1 : lags + 1]
-    pairs = np.abs(pairs.round())
+def _variograms(deviations: FloatArray, lags: int) -> tuple[FloatArray, FloatArray]:
+    """Return half the mean squared difference of known values at each lag from 1, and the number of such pairs.
+
+    Each row is in units of its own mean square.
+    """
+    known = ~np.isnan(deviations[0])
+    zeroed = np.where(known, deviations, 0)
+    sizes = np.sqrt((zeroed**2).sum(axis=1, keepdims=True) / known.sum())
+    zeroed /= np.where(sizes > 0, sizes, 1)
+    size = fft.next_fast_len(len(known) + 2 * lags, real=True)
+    values, mask, squares = (fft.rfft(series, size) for series in (zeroed, known, zeroed**2))
+    differences = fft.irfft((squares * mask.conj()).real - np.abs(values) ** 2, size)[:, 1 : lags + 1]
+    pairs = np.abs(fft.irfft(np.abs(mask) ** 2, size)[1 : lags + 1].round())
     return np.maximum(differences, 0) / np.maximum(pairs, 1), pairs
 
 

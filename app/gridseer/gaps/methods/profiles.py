@@ -190,7 +190,11 @@ def _overall(sums: FloatArray, counts: FloatArray) -> FloatArray:
 
 def _mean(weights: FloatArray, sums: FloatArray, counts: FloatArray, fallback: FloatArray) -> FloatArray:
     flat = weights.reshape(-1, len(sums))
-    return ((flat @ sums + 1e-12 * fallback) / (flat @ counts + 1e-12)).reshape(*weights.shape[:-1], -1)
+    means, weight = flat @ sums, flat @ counts
+    means += 1e-12 * fallback
+    weight += 1e-12
+    means /= weight
+    return means.reshape(*weights.shape[:-1], -1)
 
 
 def _keys(cells: IntArray, group: IntArray, days: Days) -> IntArray:
