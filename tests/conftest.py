@@ -1,4 +1,6 @@
+import fcntl
 import os
+import shutil
 
 # Tests run side by side, and small matrices are faster on one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -21,9 +23,29 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def demo_server(tmp_path_factory):
+    """Return a function that gives a server with a demo of its own. The demo is made once, for all test processes."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    made = shared / "demo"
+    with (shared / "demo.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not made.exists():
+            with Server(tmp_path_factory.mktemp("first") / "data", "--demo") as first:
+                first.process.terminate()
+                first.process.wait()
+            first.data_dir.rename(made)
+
+    def with_own_demo(**settings):
+        return Server(shutil.copytree(made, tmp_path_factory.mktemp("server") / "data"), "--demo", **settings)
+
+    return with_own_demo
+
+
+@pytest.fixture(scope="session")
+def server(demo_server):
     """A real server with the demo models, shared by tests that leave those as they are."""
-    with Server(tmp_path_factory.mktemp("server") / "data", "--demo") as running:
+    with demo_server() as running:
         yield running
 
 

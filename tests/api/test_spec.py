@@ -10,16 +10,16 @@ import pytest
 
 from gridseer.api.app import create_api
 from tests.support.calls import ok
-from tests.support.processes import BIN, Server, environment
+from tests.support.processes import BIN, environment
 
 ROOT = Path(__file__).parents[2]
 SPEC = ROOT / "openapi" / "gridseer.json"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(demo_server):
     """A server of this module's own, since generated requests delete and promote whatever they find."""
-    with Server(tmp_path_factory.mktemp("spec") / "data", "--demo", api_key="spec") as server:
+    with demo_server(api_key="spec") as server:
         yield server
 
 

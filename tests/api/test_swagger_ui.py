@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.calls import ok
-from tests.support.processes import Server
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILES = {
@@ -33,8 +32,8 @@ def try_out(page, path, operation):  # noqa: F811
     block.locator(".opblock-summary-control").click()
 
 
-def test_every_example_succeeds_after_authorising(page, tmp_path):  # noqa: F811
-    with Server(tmp_path / "data", "--demo", api_key="swagger") as server:
+def test_every_example_succeeds_after_authorising(page, demo_server):  # noqa: F811
+    with demo_server(api_key="swagger") as server:
         page.goto(f"{server.url}/docs")
         page.get_by_role("button", name="Authorize", exact=True).click()
         page.locator(".modal-ux input").fill("swagger")
