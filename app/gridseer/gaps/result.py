@@ -235,22 +235,22 @@ class FilledSeries:
         if not at.size:
             return []
         firsts = np.flatnonzero(np.r_[True, (np.diff(at) > 1) | (np.diff(self.method[at]) != 0)])
-        starts, ends = at[firsts], np.append(firsts[1:], at.size)
+        replaced = np.logical_or.reduceat(~np.isnan(self.original[at]), firsts).tolist()
+        index, method, provisional = at.tolist(), self.method[at].tolist(), self.provisional[at].tolist()
         lower, upper = self.lower[at].tolist(), self.upper[at].tolist()
-        columns = (starts, firsts, ends, self.method[starts], self.provisional[starts])
-        fills: list[Fill] = [
-            {
-                "index": index,
+        fills = []
+        for first, end, has_original in zip(firsts.tolist(), [*firsts[1:].tolist(), at.size], replaced, strict=True):
+            fill: Fill = {
+                "index": index[first],
                 "count": end - first,
-                "method": METHOD_NAMES[method],
+                "method": METHOD_NAMES[method[first]],
                 "lower": lower[first:end],
                 "upper": upper[first:end],
-                "provisional": provisional,
+                "provisional": provisional[first],
             }
-            for index, first, end, method, provisional in zip(*(column.tolist() for column in columns), strict=True)
-        ]
-        for run in np.flatnonzero(np.logical_or.reduceat(~np.isnan(self.original[at]), firsts)):
-            fills[run]["original"] = nullable(self.original[at[firsts[run] : ends[run]]])
+            if has_original:
+                fill["original"] = nullable(self.original[at[first:end]])
+            fills.append(fill)
         return fills
 
     @property
