@@ -79,6 +79,12 @@ def test_a_meter_that_exports_may_get_negative_fills():
     assert fill(without(net, slice(12 * DAY, 13 * DAY))).values[12 * DAY + 25] < 0
 
 
+def test_a_cold_month_before_a_missing_one_keeps_its_energy():
+    months = [1400, np.nan, 600, 450, 300, 280, 290, 310]
+    filled = fill(readings(months, start="2026-01-01", freq="MS"))
+    assert (filled.values[0], filled.status[0], filled.status[1]) == (1400, Status.MEASURED, Status.ESTIMATED)
+
+
 def test_zero_is_a_reading():
     assert fill([0.3, 0, 0.2]).fills == []
 

@@ -79,11 +79,13 @@ class _Series:
         runs = Runs.of(is_multiple & undecided[:-1])
         exact_before = np.r_[0, np.cumsum(is_exact)]
         exact_counts = exact_before[runs.ends] - exact_before[runs.starts]
-        is_possible = exact_counts >= (0 if longer >= DAY_SECONDS else FEWEST_LARGE)
+        # One reading can be a day's total among shorter ones. One large day or month before a gap is just that.
+        may_stand_alone = self.step < DAY_SECONDS <= longer
+        is_possible = exact_counts >= (0 if may_stand_alone else FEWEST_LARGE)
         if not is_possible.any():
             return []
         short = self._short_readings()
-        large = LARGE_RATIO * np.quantile(short[1], LARGE_QUANTILE) if short[1].size else np.inf
+        large = LARGE_RATIO * np.quantile(short[1], LARGE_QUANTILE) if short[1].size >= FEWEST_LARGE else np.inf
         stretches = []
         for first, last, exact_count in np.c_[runs.starts, runs.ends, exact_counts][is_possible].tolist():
             usual = self._usual_size(short, first)
