@@ -80,6 +80,7 @@ def surface(search: SearchRecord) -> Markup:
         axes.plot(search["c"], search["gamma"], "o", color=ORANGE, markersize=10, mec="white", mew=1.5, clip_on=False)
         log_scale(axes.xaxis)
         log_scale(axes.yaxis)
+        axes.tick_params(axis="x", pad=8)  # both axes can have a label at the corner
 
     legend = [
         Key(f"Error {lowest}", SURFACE_COLOURS[0], "area"),
