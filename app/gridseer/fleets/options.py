@@ -13,7 +13,7 @@ from gridseer.online_rate.options import MAX_DISTRICTS, Threshold
 from gridseer.online_rate.tabulation.options import Label
 from gridseer.readings import Kind
 from gridseer.tables.meters.options import MeterFileOptions
-from gridseer.timeline.periods import CalendarDay
+from gridseer.timeline.periods import CalendarDay, WallTime
 from gridseer.timeline.steps import Step
 from gridseer.timeline.units import DAY_SECONDS
 from gridseer.training import Options
@@ -50,7 +50,7 @@ class FleetOptions(MeterOptions):
     target: Threshold | Annotated[dict[Label, Threshold], Field(max_length=MAX_DISTRICTS + 1)] | None = Field(
         default=None, description="The collection target, as `threshold` in `POST /v1/online-rate/forecast`."
     )
-    run_at: time | None = Field(
+    run_at: WallTime | None = Field(
         default=None, description="The time of the daily run, on the fleet's clock, or in UTC without a `timezone`."
     )
     retention_days: int | None = Field(

@@ -1,13 +1,14 @@
 """A tariff's bands, and the share of each step that falls in each."""
 
 from datetime import time
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.timeline.calendars import weekdays
+from gridseer.timeline.periods import WallTime
 from gridseer.timeline.units import DAY_SECONDS, MINUTE_SECONDS
 from gridseer.training import Options
 
@@ -16,13 +17,6 @@ DAY_NAMES: list[DayName] = list(get_args(DayName))
 DAY_MINUTES = DAY_SECONDS // MINUTE_SECONDS
 MAX_BANDS = 24
 OTHER = "other"
-
-
-def _midnight_as_zero(text: Any) -> Any:
-    return "00:00" if text in ("24:00", "24:00:00") else text
-
-
-WallTime = Annotated[time, BeforeValidator(_midnight_as_zero)]
 
 
 class TariffBand(Options):

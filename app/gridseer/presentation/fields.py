@@ -108,7 +108,7 @@ def _spelled(field: Field, text: str, day_first: bool | None) -> str:
         return typed_number(text, field.scalar.get("maximum", field.scalar.get("exclusiveMaximum")))
     if field.scalar.get("format") in ("date", "date-time"):
         return typed_moment(text.strip(), day_first)
-    if field.scalar.get("format") == "time":
+    if field.scalar.get("format") == "time-local":
         return typed_time(text.strip())
     if field.scalar.get("format") == "duration":
         return typed_duration(text.strip(), USUAL_UNITS.get(field.name, ""))

@@ -1,11 +1,11 @@
 """Zones, days, moments and periods as a caller gives them."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import cache
 from typing import Annotated, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema, model_validator
 
 from gridseer.timeline.units import in_supported_years
 from gridseer.training import Options
@@ -19,6 +19,14 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def _midnight_as_zero(text: object) -> object:
+    return "00:00" if text in ("24:00", "24:00:00") else text
+
+
+# The schema's own `time` format would demand a UTC offset.
+WallTime = Annotated[
+    time, BeforeValidator(_midnight_as_zero), WithJsonSchema({"type": "string", "format": "time-local"})
+]
 Zone = Annotated[str, StringConstraints(max_length=64), AfterValidator(_known_zone)]
 CalendarDay = Annotated[date, AfterValidator(in_supported_years)]
 Moment = Annotated[datetime, AfterValidator(in_supported_years)]
