@@ -17,19 +17,30 @@ FILES = {
     "meters": "roster.csv",
     "": "projects.csv",
 }
+# By default the server may call no host, so these can only say what is missing.
+REFUSALS = {
+    "create_webhook": "GRIDSEER_WEBHOOK_HOSTS",
+    "list_webhook_messages": "unknown_webhook",
+    "delete_webhook": "unknown_webhook",
+}
 
 
 def try_out(page, path, operation):  # noqa: F811
     block = page.locator(f".opblock[id$='-{operation['operationId']}']")
-    block.locator(".opblock-summary-control").click()
+    # Not by the mouse, since the page still moves as a long answer above it closes.
+    block.locator(".opblock-summary-control").dispatch_event("click")
     block.get_by_role("button", name="Try it out").click()
     if "multipart/form-data" in operation.get("requestBody", {}).get("content", {}):
         name = next(name for word, name in FILES.items() if word in path)
         block.locator("input[type=file]").first.set_input_files(EXAMPLES / name)
     block.get_by_role("button", name="Execute").click()
     status = block.locator(".live-responses-table tbody .response-col_status").first
-    assert status.inner_text().startswith("2"), (path, block.locator(".live-responses-table").inner_text()[:1000])
-    block.locator(".opblock-summary-control").click()
+    code, answer = status.inner_text(), block.locator(".live-responses-table").inner_text()
+    if refusal := REFUSALS.get(operation["operationId"]):
+        assert code.startswith("4") and refusal in answer, (path, answer[:1000])
+    else:
+        assert code.startswith("2"), (path, answer[:1000])
+    block.locator(".opblock-summary-control").dispatch_event("click")
 
 
 def test_every_example_succeeds_after_authorising(page, demo_server):  # noqa: F811
