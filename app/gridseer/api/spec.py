@@ -43,6 +43,14 @@ def _tidy_forms(spec: dict[str, Any]) -> None:
                     field["examples"] = [""]
 
 
+def _fill_in_parameters(spec: dict[str, Any]) -> None:
+    """Swagger UI fills in a parameter's own example, and not its schema's."""
+    for operation in _operations(spec):
+        for parameter in operation.get("parameters", ()):
+            if parameter["required"] and (examples := parameter["schema"].get("examples")):
+                parameter["example"] = examples[0]
+
+
 def _operations(spec: dict[str, Any]) -> list[dict[str, Any]]:
     return [operation for path in spec["paths"].values() for operation in path.values()]
 
@@ -54,6 +62,7 @@ def complete_spec(app: FastAPI) -> None:
         spec = generate()
         _describe_problems(spec)
         _tidy_forms(spec)
+        _fill_in_parameters(spec)
         for name, schema in spec["components"]["schemas"].items():
             schema["title"] = name  # generators name their classes by it, and every kind of Page has the same
         return spec
