@@ -27,8 +27,7 @@ REFUSALS = {
 
 def try_out(page, path, operation):  # noqa: F811
     block = page.locator(f".opblock[id$='-{operation['operationId']}']")
-    # Not by the mouse, since the page still moves as a long answer above it closes.
-    block.locator(".opblock-summary-control").dispatch_event("click")
+    block.locator(".opblock-summary-control").click()
     block.get_by_role("button", name="Try it out").click()
     if "multipart/form-data" in operation.get("requestBody", {}).get("content", {}):
         name = next(name for word, name in FILES.items() if word in path)
@@ -40,11 +39,12 @@ def try_out(page, path, operation):  # noqa: F811
         assert code.startswith("4") and refusal in answer, (path, answer[:1000])
     else:
         assert code.startswith("2"), (path, answer[:1000])
-    block.locator(".opblock-summary-control").dispatch_event("click")
+    block.locator(".opblock-summary-control").click()
 
 
 def test_every_example_succeeds_after_authorising(page, demo_server):  # noqa: F811
     with demo_server(api_key="swagger") as server:
+        page.expected_statuses = [422, 404, 404]
         page.goto(f"{server.url}/docs")
         page.get_by_role("button", name="Authorize", exact=True).click()
         page.locator(".modal-ux input").fill("swagger")

@@ -40,7 +40,8 @@ def _tidy_forms(spec: dict[str, Any]) -> None:
             schema["properties"] = {name: fields[name] for name in schema.get("required", ())} | fields
             for name, field in fields.items():
                 if name not in schema.get("required", ()) and "default" not in field:
-                    field["examples"] = [""]
+                    is_list = any(branch.get("type") == "array" for branch in field.get("anyOf", [field]))
+                    field["examples"] = [[] if is_list else ""]
 
 
 def _fill_in_parameters(spec: dict[str, Any]) -> None:
