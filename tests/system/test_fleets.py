@@ -147,7 +147,7 @@ def test_a_killed_or_cancelled_job_publishes_all_or_nothing(server, store):
 
 
 def test_a_backup_moves_a_fleet_to_a_cluster_where_nights_stay_in_order(server, tmp_path, monkeypatch):
-    # At a step of one minute, this many meters make two parts.
+    # At a step of one minute, this many meters make several parts.
     meters = [f"M{number}" for number in range(70)]
     fleet, sent = ServedFleet(server.client, step="PT1M"), loads(3, meters, "min")
     fleet.night(sent[:1440], 1)

@@ -21,8 +21,8 @@ Layer = Literal[
 MONTHLY_LAYERS: tuple[Layer, ...] = ("received", "dials", "published", "changes")
 
 SLOTS = 2**16
-# A part of this size fits in memory with its history, and is worth a process of its own.
-PART_STEPS_A_DAY = 100_000
+# A worker holds two such parts in memory with their history, and each takes far longer than queueing it.
+PART_STEPS_A_DAY = 50_000
 FEWEST_STEPS_A_METER = 24  # what a meter costs, however seldom it is read
 NEVER = 2**62
 
