@@ -1,5 +1,6 @@
 """Run heavy work in a process of its own, which can be ended at once and gives its memory back."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -81,6 +82,7 @@ def _work(pipe: Connection, job_id: str, files_url: str, scratch: str, task: str
     exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
     leave_signals_to_parent()
     os.nice(NICENESS)
+    gc.freeze()  # a collection would copy every page that it shares with the fork server
     configure_logging("ERROR")
     tempfile.tempdir = scratch
     try:

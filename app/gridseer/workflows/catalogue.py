@@ -27,4 +27,6 @@ CHORES: tuple[Chore, ...] = (
 )
 
 TASKS = {task for flow in JOB_FLOWS.values() for task in flow.tasks}
-TASK_MODULES = sorted({task.function.partition(":")[0] for task in TASKS})
+# Arrow imports these on first use, which would be once in every child.
+_LATE_IMPORTS = ["pyarrow.acero", "pyarrow.pandas_compat"]
+TASK_MODULES = [*sorted({task.function.partition(":")[0] for task in TASKS}), *_LATE_IMPORTS]

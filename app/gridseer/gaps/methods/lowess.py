@@ -5,7 +5,7 @@ one of the choices, windows go down to 4 points, and the stopping tolerance is r
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
@@ -45,6 +45,12 @@ class WindowSearch:
         shares: FloatArray = weights / weights.sum(axis=0)
         return shares
 
+    @property
+    def weights_by_candidate(self) -> FloatArray:
+        size, count = int(np.prod(SHAPE)), self.errors.shape[1]
+        cells = self.candidates * count + np.arange(count)
+        return np.bincount(cells.ravel(), self.weights.ravel(), size * count).reshape(size, count).astype(float)
+
 
 class TunedLowess:
     def __init__(self, load: FloatArray) -> None:
@@ -58,15 +64,22 @@ class TunedLowess:
 
     def predict(self, load: FloatArray, at: IntArray) -> FloatArray:
         """Predict unknown points of this meter's load, which may have further readings hidden."""
-        search = self._search(load, at)
-        weights = search.weights
-        mean: FloatArray = (weights * self._try(load, at, search.candidates, weights > 0)).sum(axis=0)
+        known, judges = np.flatnonzero(~np.isnan(load)), self._judges_of(at)
+        is_long = _gap_lengths(known, at) > LONGEST_CURVED_GAP
+        weights = np.empty((len(self.errors), len(at)))
+        if not is_long.all():
+            weights = self._weights.take(judges, axis=1)
+        if is_long.any():
+            weights[:, is_long] = self._long_gap_weights.take(judges[is_long], axis=1)
+        mean: FloatArray = np.einsum("cp,cp->p", weights, self._fits(load, known, at, is_long, weights > 0))
         return mean
 
     def explain(self, at: IntArray, unit: float) -> list[PointSearch]:
         """Return the search for each of these missing points, with values multiplied by `unit`."""
-        search = self._search(self.load, at)
-        predictions = self._try(self.load, at, search.candidates, np.isfinite(search.errors))
+        is_long = _gap_lengths(self.known, at) > LONGEST_CURVED_GAP
+        search = _descend(self.errors.take(self._judges_of(at), axis=1), is_long)
+        fits = self._fits(self.load, self.known, at, is_long, np.ones((len(self.errors), len(at)), bool))
+        predictions = np.take_along_axis(fits, search.candidates, axis=0)
         width, robust, order = np.unravel_index(search.candidates, SHAPE)
         weights = search.weights
         return [
@@ -108,16 +121,23 @@ class TunedLowess:
         errors: FloatArray = np.sqrt(np.maximum(squares, 1e-20))
         return errors
 
-    def _search(self, load: FloatArray, at: IntArray) -> WindowSearch:
-        errors = self.errors.take(np.searchsorted(self.known[self.judges], at), axis=1, mode="clip")
-        is_long = _gap_lengths(np.flatnonzero(~np.isnan(load)), at) > LONGEST_CURVED_GAP
-        errors[ORDERS - 1 :: ORDERS, is_long] = np.inf
-        return _descend(errors)
+    def _judges_of(self, at: IntArray) -> IntArray:
+        return np.minimum(np.searchsorted(self.known[self.judges], at), len(self.judges) - 1)
 
-    def _try(self, load: FloatArray, at: IntArray, candidates: IntArray, needed: BoolArray) -> FloatArray:
-        """Return the predictions of the needed candidates, fitting each point only with the windows that it needs."""
-        known, is_tried = np.flatnonzero(~np.isnan(load)), np.zeros((len(WINDOWS), len(at)), bool)
-        is_tried[candidates[needed] // (2 * ORDERS), np.nonzero(needed)[1]] = True
+    @cached_property
+    def _weights(self) -> FloatArray:
+        """Points near one judge search alike, so the real gaps and all trials share one search."""
+        return _descend(self.errors, False).weights_by_candidate
+
+    @cached_property
+    def _long_gap_weights(self) -> FloatArray:
+        return _descend(self.errors, True).weights_by_candidate
+
+    def _fits(
+        self, load: FloatArray, known: IntArray, at: IntArray, is_long: BoolArray, needed: BoolArray
+    ) -> FloatArray:
+        """Return each candidate's predictions, fitting each point only with the windows that it needs."""
+        is_tried = needed.reshape(len(WINDOWS), 2 * ORDERS, len(at)).any(axis=1)
         (widths, points), ranks = np.nonzero(is_tried), np.searchsorted(known, at)
         sums = [
             self._sums(load, known, ranks[tried], at[tried], window, leave_out=False)
@@ -125,14 +145,14 @@ class TunedLowess:
         ]
         fitted = solve_fits(np.concatenate(sums, axis=-1))
         # Far from the readings, or beyond them, a fit stays within what its window saw.
-        is_far = (ranks == 0) | (ranks == len(known)) | (_gap_lengths(known, at) > LONGEST_CURVED_GAP)
+        is_far = (ranks == 0) | (ranks == len(known)) | is_long
         for width in set(widths[is_far[points]].tolist()):
             far, window = np.flatnonzero(is_far[points] & (widths == width)), min(int(WINDOWS[width]), len(known))
             seen = load[known[_first_ranks(ranks[points[far]], window, len(known)) + np.arange(window)[:, None]]]
             fitted[..., far] = fitted[..., far].clip(seen.min(axis=0), seen.max(axis=0))
         fits = np.zeros((*SHAPE, len(at)))
         fits[widths, :, :, points] = fitted.T
-        return fits.reshape(len(self.errors), len(at))[candidates, np.arange(len(at))]
+        return fits.reshape(len(self.errors), len(at))
 
     def _sums(
         self, load: FloatArray, known: IntArray, ranks: IntArray, at: IntArray, window: int, leave_out: bool
@@ -168,9 +188,10 @@ def _window_tables(window: int, leave_out: bool) -> tuple[IntArray, FloatArray]:
     return place + (leave_out & (place >= before)), weights
 
 
-def _descend(errors: FloatArray) -> WindowSearch:
+def _descend(errors: FloatArray, is_long: BoolArray | bool) -> WindowSearch:
     """Walk from the paper's start towards lower errors, for every point (column) at once."""
-    points = np.arange(errors.shape[1])
+    points, errors = np.arange(errors.shape[1]), errors.copy()
+    np.copyto(errors[ORDERS - 1 :: ORDERS], np.inf, where=is_long)
     best, move = np.full(len(points), np.ravel_multi_index(START, SHAPE)), np.zeros(len(points), np.int64)
     candidates, found, kept = [best], [errors[best, points]], [np.ones(len(points), bool)]
     lowest = found[0]
