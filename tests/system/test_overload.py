@@ -67,6 +67,7 @@ def test_a_full_pool_refuses_heavy_requests_of_each_kind_and_light_ones_go_on(se
         for path in ("/health/ready", "/metrics", "/v1/models"):
             assert client.get(path).status_code == 200
         ok(predict(client, "lines"))
+        assert "kind" in problem(client.post("/v1/impute", json=small_fill() | {"kind": "dial"}), 422)["detail"]
     assert [status_on(line) for line in waiting] == [200] * 3
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import orjson
-from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response, params
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
@@ -52,12 +52,14 @@ async def _brings_heavy_input(request: Request) -> bool:
         return True
     if headers.get("content-type", "").lower().startswith("multipart/"):
         return True
-    if has_many_rows(await request.body()):
-        return True
+    return has_many_rows(await request.body()) or (await _json_object(request)).get("dataset") is not None
+
+
+async def _json_object(request: Request) -> dict[str, Any]:
     with suppress(orjson.JSONDecodeError):
-        body = await request.json()
-        return isinstance(body, dict) and body.get("dataset") is not None
-    return False
+        if isinstance(body := await request.json(), dict):
+            return body
+    return {}
 
 
 class Route(APIRoute):
@@ -70,13 +72,26 @@ class Route(APIRoute):
             request = _StrictJsonRequest(plain.scope, plain.receive)
             forwarder: Forwarder | None = request.app.state.forwarder  # a child has none
             try:
-                if forwarder and (self.endpoint in _heavy_endpoints or await _brings_heavy_input(request)):
+                if forwarder and await self._needs_a_child(request):
                     return await forwarder.answer(request)
                 return await handle(request)
             except ClientDisconnect:
                 return Response(status_code=CLIENT_LEFT)
 
         return handle_here_or_in_child
+
+    async def _needs_a_child(self, request: Request) -> bool:
+        if await _brings_heavy_input(request):
+            return True
+        return self.endpoint in _heavy_endpoints and not await self._has_invalid_json(request)
+
+    async def _has_invalid_json(self, request: Request) -> bool:
+        """A short body that is sure to be refused need not wait its turn for that."""
+        body, expected = await _json_object(request), self.body_field
+        if not body or not expected or isinstance(expected.field_info, params.Form):
+            return False
+        _, faults = expected.validate(body)
+        return bool(faults)
 
 
 def needs(scope: Scope) -> Any:

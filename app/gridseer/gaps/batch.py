@@ -20,6 +20,7 @@ from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Kind, Readings
 
 BATCH_END_SHARE = 0.9  # a batch ends where the last tenth of its series do
+STEPS_PER_SERIES = 300  # what a series costs however short it is
 
 
 @dataclass(frozen=True)
@@ -67,16 +68,17 @@ def silent_meters(present: set[str], options: FillOptions) -> list[Ungridded]:
     return [Ungridded(name, no_readings(name)) for name in dict.fromkeys(options.meters) if name not in present]
 
 
-def fill_batch(batch: Batch, options: FillOptions, explain: bool = False) -> list[FilledSeries]:
-    """Fill a whole batch, and then answer for the expected meters that are not in it.
+def fill_batch(batch: Batch, options: FillOptions) -> list[FilledSeries]:
+    """Fill a whole batch. The series keep their totals but not their ledgers, which would double its memory."""
+    meters, batch_end = completed(batch, options)
+    return [replace(series, ledger=NO_STEPS) for series in fill_each(meters, options, batch_end=batch_end)]
 
-    The series keep their totals but not their ledgers, which would double the batch's memory.
-    """
+
+def completed(batch: Batch, options: FillOptions) -> tuple[Batch, int | None]:
+    """Return a whole batch followed by the expected meters that it lacks, and the instant at which it ends."""
     refuse_if_all_failed(batch)
-    silent = silent_meters({meter.meter_id for meter in batch}, options)
     ends = [last_read(meter.grid, options.kind) for meter in batch if isinstance(meter, BatchMeter)]
-    filled = fill_each([*batch, *silent], options, batch_end=end_of_batch(ends), explain=explain)
-    return [replace(series, ledger=NO_STEPS) for series in filled]
+    return [*batch, *silent_meters({meter.meter_id for meter in batch}, options)], end_of_batch(ends)
 
 
 def fill_each(

@@ -32,3 +32,21 @@ def test_a_queue_that_stands_still_keeps_only_its_first_places_and_serves_them_i
         return served
 
     assert uvloop.run(scene()) == [0, 1, 3, 4, "later"]
+
+
+def test_a_queue_that_moves_keeps_as_many_more_as_it_has_served(monkeypatch):
+    monkeypatch.setattr(turns, "STANDSTILL_SECONDS", 0.2)
+
+    async def scene():
+        queue, go_on = Turns(at_once=1, most_waiting=30), asyncio.Event()
+
+        async def request(number):
+            async with queue.turn():
+                await (asyncio.sleep(0) if number < 3 else go_on.wait())
+
+        requests = [asyncio.create_task(request(number)) for number in range(20)]
+        await asyncio.wait(requests[-1:])
+        go_on.set()
+        return await asyncio.gather(*requests, return_exceptions=True)
+
+    assert uvloop.run(scene()).count(None) == 4 + PATIENT_PLACES + 3

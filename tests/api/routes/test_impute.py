@@ -151,3 +151,18 @@ def test_a_week_in_wh_is_held_until_the_facts_give_its_multiplier(client):
     held, settled = impute(client, series(sent), series(sent, "told", facts=facts))
     assert (held["total"]["holds"], held["fills"][0]["original"]) == (["scale_change"], sent[21 * DAY :].tolist())
     assert (settled["total"]["billable"], settled["total"]["value"]) == (True, pytest.approx(office().sum()))
+
+
+def test_a_batch_that_the_children_share_is_answered_as_its_meters_are_alone(client):
+    meters = [series(without(household(28, seed), 70, slice(300, 310 + seed)), f"m{seed}") for seed in range(16)]
+    meters[3] = series([1, 2], "faulty", step="often")
+    meters[-1] = series(meters[-1]["values"][: 20 * DAY], "stops")
+    *answers, silent = impute(client, *meters, meters=["silent"])
+    assert [answer["meter_id"] for answer in answers] == [meter["meter_id"] for meter in meters]
+    for place in (0, 8, 14):
+        assert [answers[place]] == impute(client, meters[place])
+    assert [codes(one) for one in (answers[3], answers[-1], silent)] == [
+        ["invalid_step"],
+        ["ends_early"],
+        ["no_readings"],
+    ]

@@ -1,25 +1,62 @@
-"""From a gap-fill request to its answer. Both are plain data, so the work can run in another process."""
+"""From a gap-fill request to its answer."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import cast
 
-from gridseer.api.bodies.impute_answer import EvaluateAnswer, FillAnswer, series_answer
+import orjson
+
+from gridseer.api.bodies.impute_answer import EvaluateAnswer, FillAnswer, SeriesAnswer, series_answer
 from gridseer.api.bodies.impute_request import EvaluateRequest, FillRequest, Series
+from gridseer.api.pool.errands import Siblings
 from gridseer.errors import GridseerError, TooLarge
-from gridseer.gaps.batch import BatchMeter, Ungridded, fill_batch
+from gridseer.gaps.batch import STEPS_PER_SERIES, Batch, BatchMeter, Ungridded, completed, fill_each, reference_names
 from gridseer.gaps.evaluate import evaluate_batch
 from gridseer.gaps.options import MeterOptions
 from gridseer.gaps.result import ENGINE_VERSION
 from gridseer.timeline.periods import Period
 
 MAX_REQUEST_STEPS = 5_000_000
+# A part takes far longer than handing it over, and yet no more than about a second.
+FEWEST_PART_STEPS, MOST_PART_STEPS = 10_000, 200_000
 
 
-def answer_fill(request: FillRequest) -> FillAnswer:
-    filled = fill_batch(_batch(request.series, request, request.period), request, request.explain)
-    stamped = {number for number, series in enumerate(request.series) if series.timestamps is not None}
-    answers = [series_answer(one, number in stamped, request.explain) for number, one in enumerate(filled)]
-    options = request.model_dump(mode="json", exclude={"series"})
-    return FillAnswer(engine_version=ENGINE_VERSION, options=options, series=answers)
+def answer_fill(request: FillRequest, siblings: Siblings) -> FillAnswer:
+    meters, batch_end = completed(_batch(request.series, request, request.period), request)
+    are_stamped = [series.timestamps is not None for series in request.series]
+    are_stamped += [False] * (len(meters) - len(are_stamped))
+    options = request.model_copy(update={"series": []})
+    calls = [
+        partial(_written_series, meters[part], are_stamped[part], options, batch_end)
+        for part in _parts(meters, options, 1 + siblings.count)
+    ]
+    series = [cast(SeriesAnswer, orjson.Fragment(text)) for texts in siblings.results(calls) for text in texts]
+    return FillAnswer(
+        engine_version=ENGINE_VERSION, options=options.model_dump(mode="json", exclude={"series"}), series=series
+    )
+
+
+def _parts(meters: Batch, options: FillRequest, processes: int) -> list[slice]:
+    """Split a batch evenly among the processes, unless its meters lean on each other or one is too long to share."""
+    gridded = [meter for meter in meters if isinstance(meter, BatchMeter)]
+    steps = [max(len(meter.grid.values), STEPS_PER_SERIES) for meter in gridded]
+    has_references = any(reference_names(meter, options.reference_meters) for meter in gridded)
+    if has_references or max(steps, default=0) > MOST_PART_STEPS or sum(steps) < 2 * FEWEST_PART_STEPS:
+        return [slice(None)]
+    rounds = math.ceil(sum(steps) / (processes * MOST_PART_STEPS))
+    count = min(rounds * processes, sum(steps) // FEWEST_PART_STEPS, len(meters))
+    return [slice(*ends) for ends in pairwise(len(meters) * part // count for part in range(count + 1))]
+
+
+def _written_series(part: Batch, are_stamped: list[bool], options: FillRequest, batch_end: int | None) -> list[bytes]:
+    """Each series becomes JSON as soon as it is filled, so that its many small objects don't pile up."""
+    filled = fill_each(part, options, batch_end=batch_end, explain=options.explain)
+    return [
+        orjson.dumps(series_answer(one, is_stamped, options.explain), option=orjson.OPT_SERIALIZE_NUMPY)
+        for one, is_stamped in zip(filled, are_stamped, strict=True)
+    ]
 
 
 def answer_evaluation(request: EvaluateRequest) -> EvaluateAnswer:

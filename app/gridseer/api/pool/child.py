@@ -12,7 +12,8 @@ from starlette.types import Message
 
 from gridseer.api.metrics import take_model_answers
 from gridseer.api.middleware.observer import log_failure
-from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Opening, next_message, packed
+from gridseer.api.pool.errands import Siblings, run_errand
+from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Errand, Opening, next_message, packed
 from gridseer.jobs.child import exit_with_parent, leave_signals_to_parent
 from gridseer.logs import configure_logging
 from gridseer.settings import Settings
@@ -30,14 +31,25 @@ def run_child(line: socket.socket, application: str, settings: Settings) -> None
     app: FastAPI = pkgutil.resolve_name(application)
     app.state.services = Services(open_store(settings))
     with suppress(asyncio.IncompleteReadError, ConnectionError):
-        uvloop.run(_answer_requests(app, line))
+        uvloop.run(_answer_requests(app, line, settings.request_processes - 1))
 
 
-async def _answer_requests(app: FastAPI, line: socket.socket) -> None:
+async def _answer_requests(app: FastAPI, line: socket.socket, siblings: int) -> None:
     reader, writer = await asyncio.open_connection(sock=line, limit=CHUNK_BYTES)
+    loop = asyncio.get_running_loop()
+
+    async def offer(errands: list[Errand]) -> list[bytes | None]:
+        writer.write(packed(errands))
+        results: list[bytes | None] = await next_message(reader)
+        return results
+
+    app.state.siblings = Siblings(siblings, lambda errands: asyncio.run_coroutine_threadsafe(offer(errands), loop))
     writer.write(packed("ready"))
     while True:
-        opening: Opening = await next_message(reader)
+        opening: Opening | Errand = await next_message(reader)
+        if isinstance(opening, Errand):
+            writer.write(packed(run_errand(opening)))
+            continue
         app.state.services.agree_with(opening.revision, opening.models)
         exchange, failed = _Exchange(reader, writer, opening.first_chunk), False
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 
 from fastapi import Request, Response
@@ -9,10 +10,11 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Message
 
 from gridseer.api.metrics import count_model_answers
-from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Opening
+from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Errand, Opening
 from gridseer.api.pool.processes import Child, ChildPool
 from gridseer.api.pool.turns import busy
 from gridseer.api.waiting import while_client_stays
+from gridseer.errors import GridseerError
 from gridseer.workflows.services import Services
 
 MOST_UPLOADS = 128
@@ -81,27 +83,37 @@ class Forwarder:
             async with self._pool.child() as child:
                 services = self._services
                 child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
-                start = await _take_answer(child, body, content)
+                start = await self._take_answer(child, body, content)
             return await _response(start, content)
         except BaseException:
             content.file.close()
             raise
 
+    async def _take_answer(self, child: Child, body: _Spool, content: _Spool) -> Message:
+        """Write the answer's body into `content`, and return its status and headers."""
+        start: Message = {}
+        while not isinstance(message := await child.listen(), Closing):
+            if message == WANTS_BODY:
+                child.tell(await body.next_message())
+            elif isinstance(message, list):
+                child.tell(await asyncio.gather(*map(self._done_if_idle, message)))
+            elif message["type"] == "http.response.start":
+                start = message
+            else:
+                await content.write(message["body"])
+        count_model_answers(message.model_answers)
+        if message.failed:
+            raise ChildFailed
+        return start
 
-async def _take_answer(child: Child, body: _Spool, content: _Spool) -> Message:
-    """Write the answer's body into `content`, and return its status and headers."""
-    start: Message = {}
-    while not isinstance(message := await child.listen(), Closing):
-        if message == WANTS_BODY:
-            child.tell(await body.next_message())
-        elif message["type"] == "http.response.start":
-            start = message
-        else:
-            await content.write(message["body"])
-    count_model_answers(message.model_answers)
-    if message.failed:
-        raise ChildFailed
-    return start
+    async def _done_if_idle(self, errand: Errand) -> bytes | None:
+        result: bytes | None = None
+        if self._pool.turns.is_free:
+            with suppress(GridseerError):  # a sibling that dies costs only time
+                async with self._pool.child() as sibling:
+                    sibling.tell(errand)
+                    result = await sibling.listen()
+        return result
 
 
 async def _response(start: Message, content: _Spool) -> Response:

@@ -28,7 +28,13 @@ class Closing(NamedTuple):
     model_answers: list[ModelAnswer]
 
 
-# Between those two a child sends ASGI messages, and this one for each further chunk of the body.
+class Errand(NamedTuple):
+    """Work for another request's child. It stays pickled on its way through the HTTP process."""
+
+    call: bytes
+
+
+# Between an opening and its closing a child sends ASGI messages, lists of errands, and this for each further chunk.
 WANTS_BODY = {"type": "wants_body"}
 
 

@@ -9,7 +9,7 @@ from gridseer.errors import TooMany
 
 # The first few in the queue wait as long as it takes, so that a caller with a few threads is never refused.
 PATIENT_PLACES = 4
-STANDSTILL_SECONDS = 2
+STANDSTILL_SECONDS = 1
 
 
 def busy() -> TooMany:
@@ -20,6 +20,11 @@ class Turns:
     def __init__(self, at_once: int, most_waiting: int) -> None:
         self._free, self._most_waiting = at_once, most_waiting
         self._waiting_since: dict[asyncio.Event, float] = {}
+        self._turns_given = 0
+
+    @property
+    def is_free(self) -> bool:
+        return self._free > 0
 
     def check_room(self) -> None:
         first_since = next(iter(self._waiting_since.values()), time.monotonic())
@@ -46,15 +51,18 @@ class Turns:
     def _call_next(self) -> None:
         if self._free and self._waiting_since:
             self._free -= 1
+            self._turns_given += 1
             called = next(iter(self._waiting_since))
             del self._waiting_since[called]
             called.set()
 
     async def _wait_for(self, called: asyncio.Event) -> None:
+        """Whoever is still waiting after a while stays only if as long again would bring them to the first places."""
+        given_before = self._turns_given
         try:
             async with asyncio.timeout(STANDSTILL_SECONDS):
                 await called.wait()
         except TimeoutError:
-            if called in list(self._waiting_since)[PATIENT_PLACES:]:
+            if called in list(self._waiting_since)[PATIENT_PLACES + self._turns_given - given_before :]:
                 raise busy() from None
             await called.wait()

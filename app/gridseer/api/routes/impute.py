@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Body, Response
+from fastapi import Body, Request, Response
 
 from gridseer.api.bodies.impute_answer import EvaluateAnswer, FillAnswer
 from gridseer.api.bodies.impute_request import EvaluateRequest, FillRequest
@@ -24,9 +24,11 @@ def _example_body(steps: slice) -> dict[str, Any]:
 
 @router.post("/v1/impute", response_model=FillAnswer)
 @heavy
-def impute(request: Annotated[FillRequest, Body(openapi_examples=_example_body(slice(336, 432)))]) -> Response:
+def impute(
+    request: Annotated[FillRequest, Body(openapi_examples=_example_body(slice(336, 432)))], http: Request
+) -> Response:
     """Fill the gaps in meter readings, with bounds. It needs no training, and measured values come back as sent."""
-    return json_answer(answer_fill(request))
+    return json_answer(answer_fill(request, http.app.state.siblings))
 
 
 @router.post("/v1/impute/evaluate", response_model=EvaluateAnswer)

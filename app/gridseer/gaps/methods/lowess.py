@@ -137,7 +137,7 @@ class TunedLowess:
         self, load: FloatArray, known: IntArray, at: IntArray, is_long: BoolArray, needed: BoolArray
     ) -> FloatArray:
         """Return each candidate's predictions, fitting each point only with the windows that it needs."""
-        is_tried = needed.reshape(len(WINDOWS), 2 * ORDERS, len(at)).any(axis=1)
+        is_tried = np.logical_or.reduce(needed.reshape(len(WINDOWS), 2 * ORDERS, len(at)), axis=1)
         (widths, points), ranks = np.nonzero(is_tried), np.searchsorted(known, at)
         sums = [
             self._sums(load, known, ranks[tried], at[tried], window, leave_out=False)

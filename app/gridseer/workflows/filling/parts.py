@@ -13,7 +13,7 @@ import orjson
 import pyarrow as pa
 
 from gridseer.findings import Finding
-from gridseer.gaps.batch import BatchMeter, end_of_batch, fill_each, last_read, place, silent_meters
+from gridseer.gaps.batch import STEPS_PER_SERIES, BatchMeter, end_of_batch, fill_each, last_read, place, silent_meters
 from gridseer.gaps.grid import likely_steps
 from gridseer.gaps.result import FilledSeries
 from gridseer.readings import Readings
@@ -33,7 +33,6 @@ from gridseer.workflows.filling.summary import FillSummary, add_summaries, summa
 FLEET_LIMITS = Limits(unpacked_bytes=8 * 2**30, readings=100_000_000, remedy="Split it.")
 MAX_FLEET_STEPS = 150_000_000
 PART_STEPS = 750_000  # 250 meter-months of quarter-hours
-_STEPS_PER_SERIES = 300  # what a series costs however short it is
 _LATEST_READINGS = 50  # enough to tell where a series ends
 
 _SCHEMA = pa.schema(
@@ -150,7 +149,7 @@ def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> 
     steps = 0
     for channels in meters:
         readings += channels
-        steps += sum(max(likely_steps(one, options, options.period), _STEPS_PER_SERIES) for one in channels)
+        steps += sum(max(likely_steps(one, options, options.period), STEPS_PER_SERIES) for one in channels)
         if steps >= PART_STEPS:
             yield readings, steps
             readings, steps = [], 0
