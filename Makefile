@@ -8,8 +8,9 @@ COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header -
 run: .venv/installed
 	$(BIN)/gridseer serve --demo --port $(PORT)
 
+# Three suit even two cores, as the tests of faults mostly wait.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,6 +22,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that none runs on alone at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/system/test_cluster", "tests/system/test_faults")))
+
+
 @pytest.fixture(scope="session")
 def demo_server(tmp_path_factory):
     """Return a function that gives a server with a demo of its own. The demo is made once, for all test processes."""

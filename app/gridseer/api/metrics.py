@@ -1,6 +1,6 @@
 """Prometheus metrics. Labels hold route patterns and model names, never a caller's own text."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ _outside_share = Gauge(
     ["model"],
     multiprocess_mode="livemostrecent",
 )
-_recent: defaultdict[str, deque[bool]] = defaultdict(lambda: deque(maxlen=RECENT_REQUESTS))
+_recent: defaultdict[str, bytearray] = defaultdict(bytearray)
 
 
 class ModelAnswer(NamedTuple):
@@ -65,5 +65,6 @@ def count_model_answers(answers: list[ModelAnswer]) -> None:
     for model, outside in answers:
         recent = _recent[model]
         recent.append(outside)
+        del recent[:-RECENT_REQUESTS]
         _series(_answers, model, "true" if outside else "false").inc()
         _series(_outside_share, model).set(recent.count(True) / len(recent))

@@ -103,7 +103,10 @@ class Step:
 
 def grid_phase(times: IntArray, seconds: int) -> int:
     """Return where, within a step of so many seconds, the stamps keep to."""
-    phases, counts = np.unique(times % seconds, return_counts=True)
+    offsets = times % seconds
+    if not offsets.any():
+        return 0
+    phases, counts = np.unique(offsets, return_counts=True)
     if counts.max() * 2 > len(times) and seconds >= DAY_SECONDS:
         return int(phases[counts.argmax()])
     likeliest, half = phases[counts.argmax()], seconds // 2
@@ -130,6 +133,8 @@ def _spacings(times: IntArray) -> IntArray:
 def infer_step_seconds(times: IntArray) -> int:
     """Return the commonest spacing, or a shorter one that the meter also kept for a while; 0 if there is none."""
     spacings = _spacings(times)
+    if spacings.size and not np.ptp(spacings) and spacings[0] in USUAL_STEPS:
+        return int(spacings[0])
     if spacings.size > FEWEST_REGULAR and np.quantile(spacings, 0.9) < SUB_MINUTE_SECONDS:
         return int(np.sort(spacings)[len(spacings) // 2])
     minutes = (spacings + MINUTE_SECONDS // 2) // MINUTE_SECONDS

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import os
+import random
 import re
 import time
 from http import HTTPMethod
@@ -12,19 +12,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gridseer.api.metrics import count_model_answers, count_request, take_model_answers
 from gridseer.api.problems import problem_response
 from gridseer.errors import GridseerError, Unavailable
-from gridseer.logs import fields
+from gridseer.logs import BatchedLog, fields
 
 CALLERS_ID = re.compile(rb"[\w.-]{1,64}")
 METHODS = frozenset(HTTPMethod.__members__)
 
 logger = logging.getLogger("gridseer.requests")
+_requests = BatchedLog(logger)
 
 
 def _request_id(scope: Scope) -> bytes:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and CALLERS_ID.fullmatch(value):
             return bytes(value)
-    return os.urandom(8).hex().encode()
+    return random.randbytes(8).hex().encode()
 
 
 def log_failure(scope: Scope) -> None:
@@ -74,7 +75,9 @@ def _record(scope: Scope, request_id: str, status: int, seconds: float) -> None:
     count_request(method, route, status, seconds)
     count_model_answers(take_model_answers())
     caller = scope["state"].get("caller")
-    line = fields(
+    _requests.add(
+        logging.DEBUG if route.startswith("/health/") else logging.INFO,
+        "Request",
         request_id=request_id,
         method=method,
         route=route,
@@ -82,4 +85,3 @@ def _record(scope: Scope, request_id: str, status: int, seconds: float) -> None:
         ms=round(1000 * seconds, 2),
         key=caller and caller.name,
     )
-    logger.log(logging.DEBUG if route.startswith("/health/") else logging.INFO, "Request", extra=line)

@@ -1,7 +1,7 @@
 """What a run starts from. It is read from the database once, so that every part works on the same state."""
 
-from bisect import bisect_right
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -66,7 +66,10 @@ class RunPlan:
     def parts(self, meters: int) -> list["RunPlan"]:
         parts = parts_for(meters, self.options.steps_a_day)
         firsts = [first for first, _ in parts]
-        plans = [RunPlan(**{**vars(self), "slots": slots, "meters": {}, "decisions": []}) for slots in parts]
+        plans = [replace(self, slots=slots, files=[], meters={}, decisions=[]) for slots in parts]
+        for file in self.files:
+            for plan in plans[bisect_right(firsts, file["first_slot"]) - 1 : bisect_left(firsts, file["end_slot"])]:
+                plan.files.append(file)
         for meter_id, meter in self.meters.items():
             plans[bisect_right(firsts, slot_of(meter_id)) - 1].meters[meter_id] = meter
         for decision in self.decisions:
