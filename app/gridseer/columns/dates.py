@@ -11,10 +11,9 @@ import numpy as np
 from gridseer.arrays import FloatArray, TimeArray
 from gridseer.columns.cells import column_key, is_missing, shown, tidy
 from gridseer.columns.stamps import Day, TimeOfDay, read_day, split_stamp
-from gridseer.timeline.units import DAY_SECONDS, FIRST_YEAR, LAST_YEAR
+from gridseer.timeline.units import DAY_SECONDS, FIRST_YEAR, LAST_YEAR, day_number
 
 FEWEST_TIMES_OF_DAY = 3  # fewer may be one daily reading, before and after a clock change
-_EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH_DAYS = 25_569
 _FIRST_SPREADSHEET_DAY, _LAST_SPREADSHEET_DAY = 20_000, 70_000  # 1954 to 2091
 _CENTURY_YEARS = 100
@@ -116,7 +115,7 @@ def _day_number(day: Day, day_first: bool) -> int | None:
         year += 2000 if year < _FIRST_SHORT_YEAR_OF_1900S else 1900
     month, day_of_month = (day.day, day.month) if day_first and day.order != "known" else (day.month, day.day)
     try:
-        return date(year, month, day_of_month).toordinal() - _EPOCH if FIRST_YEAR <= year <= LAST_YEAR else None
+        return day_number(date(year, month, day_of_month)) if FIRST_YEAR <= year <= LAST_YEAR else None
     except ValueError:
         return None
 

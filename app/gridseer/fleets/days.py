@@ -8,11 +8,10 @@ import numpy as np
 
 from gridseer.arrays import IntArray
 from gridseer.fleets.options import FleetOptions
-from gridseer.online_rate.tabulation.missed import date_of, day_number
 from gridseer.timeline.axis import Axis, axis_through
 from gridseer.timeline.clock import Clock
 from gridseer.timeline.steps import Step
-from gridseer.timeline.units import DAY_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, date_of, day_number
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.readings import Readings
 from gridseer.timeline.steps import after_spans
-from gridseer.timeline.units import DAY_SECONDS, MONTH_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, EPOCH, MONTH_SECONDS
 
-EPOCH = datetime(1970, 1, 1)
 PASSES = 2  # of the hour that is repeated when clocks go back
 STEADY_SPACING_RATIO = 1.4  # a spacing under this many usual ones has no reading missing
 

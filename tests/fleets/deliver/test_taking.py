@@ -129,3 +129,31 @@ def test_a_days_total_fills_the_day_and_never_replaces_its_intervals(fleet):
     fleet.run(3)
     assert fleet.readings()["value"][:48].tolist() == truth["A"][:48].tolist()
     assert fleet.totals()[0]["value"] == pytest.approx(truth["A"].sum())
+
+
+def nem12_streams(stream_minutes, days):
+    rows = ["100,NEM12,202602060000,MDP,RETAILER"]
+    for suffix, minutes in stream_minutes.items():
+        rows.append(f"200,NMI0000001,{''.join(stream_minutes)},1,{suffix},N1,M1,kWh,{minutes},")
+        for number in days:
+            values = loads(1, "A", f"{minutes}min", seed=number)["A"] * minutes / 30
+            rows.append(f"300,{day(number).replace('-', '')},{','.join(map(str, values.round(3)))},A,,,20260206010000,")
+    return "\n".join([*rows, "900"]).encode()
+
+
+@pytest.mark.parametrize(
+    ("later", "statuses"),
+    [
+        ({"E1": 5, "B1": 5}, {"B1": {"measured"}, "E1": {"measured"}}),  # a new meter with a finer step
+        ({"E1": 30}, {"B1": {"estimated"}, "E1": {"measured"}}),  # one stream is late
+        ({"E2": 30, "B2": 30}, {"B2": {"measured"}, "E2": {"measured"}}),  # a new meter with new streams
+    ],
+)
+def test_a_market_file_whose_streams_change_overnight_counts_no_energy_twice(tmp_path, later, statuses):
+    fleet = LocalFleet(tmp_path, step="PT30M", timezone="Australia/Brisbane")
+    fleet.night(nem12_streams({"E1": 30, "B1": 30}, range(21)), 21)
+    for night in (21, 22):
+        fleet.night(nem12_streams(later, [night]), night + 1)
+    streams = fleet.readings(start=day(21)).groupby("channel")
+    assert streams["status"].agg(set).to_dict() == statuses
+    assert streams["value"].sum().to_numpy() == pytest.approx(2 * 48 * 1.5, rel=0.03)

@@ -6,7 +6,7 @@ from fastapi import Body, File, Response
 
 from gridseer.api.bodies.tabulate_request import TabulateRequest, TabulateUpload
 from gridseer.api.routing import example, heavy, json_answer, make_router
-from gridseer.online_rate.tabulation.tabulate import DailyTable
+from gridseer.online_rate.tabulation.answers import DailyTable
 from gridseer.workflows.dispatch.tabulating import tabulate_channels, tabulate_export
 
 _EVERY_12_HOURS = {"start": "2026-01-05T00:00:00", "step": "PT12H"}

@@ -1,6 +1,5 @@
 """Which file a row goes to: by layer, by a hash of its meter, and by month."""
 
-import calendar
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,6 +7,8 @@ from datetime import date
 from typing import Literal
 
 from typing_extensions import TypedDict
+
+from gridseer.timeline.units import DAY_SECONDS, day_number
 
 Layer = Literal[
     "received",  # each delivery's readings
@@ -83,7 +84,7 @@ def parts_for(meters: int, steps_a_day: int) -> list[Slots]:
 
 
 def plain_midnight(day: date) -> int:
-    return calendar.timegm(day.timetuple())
+    return day_number(day) * DAY_SECONDS
 
 
 def fleet_folder(folder_id: str) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any, NotRequired
+from typing import Any
 
 import orjson
 from sqlalchemy import RowMapping, func, select, tuple_
-from typing_extensions import TypedDict
 
 from gridseer.db.database import Database
 from gridseer.db.paging import FIRST_PAGE, Page, Paging, read_page
@@ -16,6 +15,7 @@ from gridseer.fleets.records.entries import entry_row, newest_first
 from gridseer.fleets.records.fleets import fleet_row
 from gridseer.fleets.scorecard.answers import Scorecard
 from gridseer.jobs.fleet_results import RunSummary
+from gridseer.online_rate.tabulation.answers import UNASSIGNED, DailyRow
 from gridseer.storage.files import Files
 
 COUNTS = ("expected", "online", "silent", "partial")
@@ -32,16 +32,9 @@ class Run(RunSummary):
     by: str
 
 
-class FleetRate(TypedDict):
+class FleetRate(DailyRow):
     """A day as its first run counted it, as `tabulate` gives it. `final_rate` also counts what arrived since."""
 
-    date: str
-    group: NotRequired[str]
-    expected: int
-    online: int
-    silent: int
-    partial: int
-    online_rate: float | None
     final_rate: float | None
 
 
@@ -119,7 +112,7 @@ def as_rates(counts: list[dict[str, Any]]) -> list[FleetRate]:
         row["final_rate"] = rate
     has_groups = any(group != NO_GROUP for _, group in rates)
     named: list[Any] = [
-        {"date": day, **({"group": group or "unassigned"} if has_groups else {}), **rates[day, group]}
+        {"date": day, **({"group": group or UNASSIGNED} if has_groups else {}), **rates[day, group]}
         for day, group in sorted(rates)
     ]
     return named

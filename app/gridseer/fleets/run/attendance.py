@@ -10,9 +10,8 @@ from gridseer.fleets.layers.layout import NEVER
 from gridseer.fleets.run.steadiness import UNTOUCHED, Draft
 from gridseer.fleets.run.steps import Steps
 from gridseer.fleets.run.window import Window
-from gridseer.online_rate.tabulation.missed import day_number
 from gridseer.readings import Quality
-from gridseer.timeline.units import DAY_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, day_number
 
 
 class Attendances:

@@ -12,13 +12,14 @@ from gridseer.fleets.layers.layout import NEVER, Selection
 from gridseer.fleets.layers.reading import Layers
 from gridseer.fleets.records.runs import COUNTS, NO_GROUP
 from gridseer.fleets.run.plan import RunPlan
-from gridseer.online_rate.tabulation.missed import UNASSIGNED, MissedLog, date_of, day_number, missed_log
+from gridseer.online_rate.tabulation.answers import UNASSIGNED
+from gridseer.online_rate.tabulation.missed import MissedLog, missed_log
 from gridseer.online_rate.tabulation.options import RosterEntry
 from gridseer.online_rate.tabulation.tabulate import count_days
 from gridseer.online_rate.worklist.answers import Worklist
 from gridseer.online_rate.worklist.options import WorklistOptions
 from gridseer.online_rate.worklist.worklist import DailyEnergy, worklist
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, date_of, day_number
 
 WORKLIST_LOG_DAYS = 365
 

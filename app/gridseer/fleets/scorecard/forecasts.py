@@ -11,7 +11,7 @@ from gridseer.fleets.scorecard.answers import ForecastScore
 from gridseer.fleets.scorecard.evidence import COVERAGE_SHORTFALL, clearly_above
 from gridseer.online_rate.forecast.recent import NAIVE_METHODS
 from gridseer.online_rate.options import EVERY_OTHER, ForecastOptions
-from gridseer.online_rate.tabulation.missed import UNASSIGNED
+from gridseer.online_rate.tabulation.answers import UNASSIGNED
 
 WEEK_DAYS, RECENT_DAYS = 7, 28
 # A forecast is off when its error exceeds that of the best naive method by this share.

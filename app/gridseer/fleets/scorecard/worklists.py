@@ -11,7 +11,8 @@ import pandas as pd
 from gridseer.findings import Finding
 from gridseer.fleets.scorecard.answers import WorklistScore
 from gridseer.fleets.scorecard.evidence import clearly_above
-from gridseer.online_rate.tabulation.missed import MissedLog, day_number
+from gridseer.online_rate.tabulation.missed import MissedLog
+from gridseer.timeline.units import day_number
 
 VISITED_SHARE = 0.2
 # Lists are off when they save this share less than longest-first, or their meters lose this share more than said.

@@ -14,15 +14,13 @@ from gridseer.online_rate.tabulation.attendance import Attendance, attendance, o
 from gridseer.online_rate.tabulation.missed import (
     MissedLog,
     about_meters,
-    date_of,
-    day_number,
     in_order,
     missed_log,
     roster_spellings,
 )
 from gridseer.online_rate.tabulation.options import RosterEntry, TabulateOptions
 from gridseer.readings import Readings
-from gridseer.timeline.units import DAY_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, date_of, day_number
 
 MAX_METER_DAYS = 50_000_000
 MAX_MISSED_DAYS = 10_000_000

@@ -13,11 +13,11 @@ from gridseer.arrays import FloatArray, IntArray
 from gridseer.columns.cells import identifier_key
 from gridseer.errors import InvalidInput
 from gridseer.findings import Finding
+from gridseer.online_rate.tabulation.answers import UNASSIGNED
 from gridseer.online_rate.tabulation.options import RosterEntry
+from gridseer.timeline.units import day_number
 
-UNASSIGNED = "unassigned"
 MOST_NAMED_METERS = 5
-_EPOCH = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,6 @@ class MissedLog:
             days=self.days[rows],
             completeness=self.completeness[rows],
         )
-
-
-def day_number(day: date) -> int:
-    return (day - _EPOCH).days
-
-
-def date_of(day: int) -> date:
-    return date.fromordinal(_EPOCH.toordinal() + int(day))
 
 
 def missed_log(roster: Sequence[RosterEntry], missed: pd.DataFrame, first_day: date, last_day: date) -> MissedLog:

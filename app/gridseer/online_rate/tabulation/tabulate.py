@@ -1,41 +1,18 @@
 """Build the daily table of meters expected, online, silent and partial."""
 
 from collections.abc import Mapping, Sequence
-from typing import NotRequired
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from gridseer.errors import TooLarge
-from gridseer.findings import Finding
+from gridseer.online_rate.tabulation.answers import UNASSIGNED, DailyRow, DailyTable
 from gridseer.online_rate.tabulation.from_readings import log_of_readings
-from gridseer.online_rate.tabulation.missed import UNASSIGNED, MissedLog, date_of
+from gridseer.online_rate.tabulation.missed import MissedLog
 from gridseer.online_rate.tabulation.options import RosterEntry, TabulateOptions
 from gridseer.readings import Readings
+from gridseer.timeline.units import date_of
 
 MAX_ROWS = 200_000
-
-
-class DailyRow(TypedDict):
-    """Of the meters `expected`, the `online` sent the whole day, the `partial` some of it and the `silent` nothing.
-
-    `online_rate` is a fraction, and null on a day with no meters expected.
-    """
-
-    date: str
-    group: NotRequired[str]
-    expected: int
-    online: int
-    silent: int
-    partial: int
-    online_rate: float | None
-
-
-class DailyTable(TypedDict):
-    """A row for each day, or each day and district. The rows train and serve as a history as they are."""
-
-    rows: list[DailyRow]
-    findings: list[Finding]
 
 
 def tabulate(

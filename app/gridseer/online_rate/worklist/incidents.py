@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.special import gammainc
 
 from gridseer.arrays import IntArray
-from gridseer.online_rate.tabulation.missed import UNASSIGNED, MissedLog
+from gridseer.online_rate.tabulation.answers import UNASSIGNED
+from gridseer.online_rate.tabulation.missed import MissedLog
 from gridseer.online_rate.worklist.outages import OfflineDays
 
 FEWEST_METERS = 2

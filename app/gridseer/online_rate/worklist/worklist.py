@@ -8,7 +8,8 @@ import numpy as np
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.online_rate.durations import counted_days
-from gridseer.online_rate.tabulation.missed import UNASSIGNED, MissedLog, date_of
+from gridseer.online_rate.tabulation.answers import UNASSIGNED
+from gridseer.online_rate.tabulation.missed import MissedLog
 from gridseer.online_rate.worklist.answers import Incident, OfflineMeter, Worklist
 from gridseer.online_rate.worklist.incidents import find_incidents
 from gridseer.online_rate.worklist.options import WorklistOptions
@@ -16,6 +17,7 @@ from gridseer.online_rate.worklist.outages import OfflineDays, offline_days
 from gridseer.online_rate.worklist.prognosis import fit_prognosis
 from gridseer.online_rate.worklist.reasons import meter_reason, ranking_of
 from gridseer.online_rate.worklist.trial import LEAST_TREE_WEIGHT, replay
+from gridseer.timeline.units import date_of
 
 
 class DailyEnergy(NamedTuple):

@@ -6,8 +6,9 @@ from typing import IO
 import numpy as np
 
 from gridseer.findings import Finding
+from gridseer.online_rate.tabulation.answers import DailyTable
 from gridseer.online_rate.tabulation.options import RosterEntry, Tabulation
-from gridseer.online_rate.tabulation.tabulate import DailyTable, tabulate
+from gridseer.online_rate.tabulation.tabulate import tabulate
 from gridseer.readings import Readings
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.read import read_meters

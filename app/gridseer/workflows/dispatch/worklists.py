@@ -13,7 +13,7 @@ from pydantic import Field
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import InvalidInput
 from gridseer.online_rate.tabulation.from_readings import log_of_readings
-from gridseer.online_rate.tabulation.missed import date_of, day_number, missed_log, roster_spellings
+from gridseer.online_rate.tabulation.missed import missed_log, roster_spellings
 from gridseer.online_rate.tabulation.options import AttendanceOptions, MissedDay, RosterEntry, TabulateOptions, Zoned
 from gridseer.online_rate.worklist.answers import Worklist
 from gridseer.online_rate.worklist.energy import daily_energy
@@ -23,6 +23,7 @@ from gridseer.readings import Kind
 from gridseer.tables.meters.options import MeterFileOptions
 from gridseer.tables.meters.read import read_meters
 from gridseer.timeline.periods import CalendarDay
+from gridseer.timeline.units import date_of, day_number
 from gridseer.workflows.dispatch.lists import is_missed_log, read_missed, read_roster
 from gridseer.workflows.dispatch.tabulating import clock_change
 

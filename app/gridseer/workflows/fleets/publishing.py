@@ -9,13 +9,12 @@ from sqlalchemy import Connection
 from gridseer.db.schema import fleet_rates
 from gridseer.errors import Conflict
 from gridseer.events.feed import record_event
-from gridseer.fleets.layers.layout import plain_midnight
 from gridseer.fleets.records.entries import add_entry, mark_taken_in, newest_first
 from gridseer.fleets.records.files import add_files
 from gridseer.fleets.records.fleets import fleet_of_job
 from gridseer.fleets.records.meters import mark_settled
 from gridseer.jobs.fleet_results import RunResult, RunSummary
-from gridseer.timeline.units import DAY_SECONDS
+from gridseer.timeline.units import day_number
 from gridseer.workflows.job_flow import RunningJob
 
 PROBABLE = 0.5
@@ -63,7 +62,7 @@ def publish_run(
         record_event(connection, "incident.began", about | incident, fleet)
     adjusted = _added(tallies, "adjusted")
     for period in connection.execute(newest_first("period", fleet)).mappings().all():
-        start, end = (plain_midnight(period[edge]) // DAY_SECONDS for edge in ("start", "end"))
+        start, end = (day_number(period[edge]) for edge in ("start", "end"))
         if steps := sum(count for day, count in adjusted.items() if start <= day < end):
             change = {"period": period["number"], "start": str(period["start"]), "end": str(period["end"])}
             record_event(connection, "closed_period.changed", about | change | {"steps": steps}, fleet)

@@ -24,8 +24,8 @@ from gridseer.tables.meters.formats.fields import (
 )
 from gridseer.tables.meters.formats.gather import Entry, EntryChannel, stretches_of
 from gridseer.tables.meters.formats.stretch import Stretch
-from gridseer.timeline.clock import EPOCH, wall_seconds
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS
+from gridseer.timeline.clock import wall_seconds
+from gridseer.timeline.units import DAY_SECONDS, EPOCH, HOUR_SECONDS, MINUTE_SECONDS
 
 _SENDERS_CUSTOMER, _RECEIVERS_CUSTOMER, _WRITTEN, _METER, _PURPOSE = 3, 5, 6, 7, 8
 _UNITS, _CONSTANT, _INTERVAL, _COUNT, _READINGS = 10, 11, 12, 13, 14

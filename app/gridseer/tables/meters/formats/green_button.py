@@ -19,7 +19,7 @@ from gridseer.tables.meters.formats.espi_links import BlockOwner, blocks_by_owne
 from gridseer.tables.meters.formats.fields import kind_in, listing, not_valid, read_as
 from gridseer.tables.meters.formats.stretch import Stretch
 from gridseer.timeline.axis import check_years
-from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS
+from gridseer.timeline.units import DAY_SECONDS, HOUR_SECONDS, day_number
 
 _UNITS = {"72": "Wh", "38": "W", "73": "varh", "63": "var", "71": "VAh", "61": "VA", "31": "J", "132": "BTU"}
 _UNITS |= {"169": "therm", "42": "m3", "167": "m3", "119": "ft3", "120": "ft3", "128": "gal", "134": "L", "": ""}
@@ -138,4 +138,4 @@ def _change(rule: int, year: int) -> int:
         day = date(year, month, 1) + timedelta(weeks=operator - _FIRST)
     if operator != _ON_THE_DAY:
         day += timedelta(days=(weekday - day.isoweekday()) % 7)
-    return (day - date(1970, 1, 1)).days * DAY_SECONDS + hours * HOUR_SECONDS + seconds
+    return day_number(day) * DAY_SECONDS + hours * HOUR_SECONDS + seconds
