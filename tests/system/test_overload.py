@@ -53,7 +53,7 @@ def test_a_full_pool_refuses_heavy_requests_of_each_kind_and_light_ones_go_on(se
     with frozen_pool(server):
         waiting = fill_the_queue(server)
         refusals = [
-            client.post("/v1/impute/evaluate", json=small_fill()),
+            client.post("/v1/impute/evaluate", json={"kind": "interval", "series": small_fill()["series"]}),
             client.post("/v1/datasets", files={"file": "a,b\n1,2\n"}),
             client.post("/v1/project-cost/predict", json=unknown_fields(5000)),
             client.post("/v1/project-cost/predict", json={"model": "lines", "dataset": "any"}),

@@ -77,7 +77,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
     signal.signal(signal.SIGTERM, stop)
     threading.Thread(target=services.keep_fresh, daemon=True).start()
+    starting = asyncio.create_task(app.state.forwarder.pool.start_children())
     yield
+    starting.cancel()
     services.stopping.set()
 
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from gridseer.arrays import BoolArray, FloatArray, IntArray, TimeArray
 from gridseer.findings import Finding
 from gridseer.gaps.ledger import NO_STEPS, Ledger, Total
+from gridseer.timeline.runs import Runs
 
 # Raised whenever the same readings and options would give other numbers, so that a bill can be reproduced.
 ENGINE_VERSION = "2"
@@ -255,9 +256,8 @@ class FilledSeries:
 
     @property
     def marks(self) -> list[Mark]:
-        changes = (self.status[1:] != self.status[:-1]) | (self.finding[1:] != self.finding[:-1])
-        firsts = np.flatnonzero(np.r_[True, changes])[: len(self.status)]
-        counts, is_marked = np.diff(firsts, append=len(self.status)), self.status[firsts] > Status.ESTIMATED
+        runs = Runs.of_equal(self.status.astype(np.int64) * len(Flag) + self.finding)
+        marked = runs.where(self.status[runs.starts] > Status.ESTIMATED)
         return [
             Mark(
                 index=at,
@@ -265,7 +265,7 @@ class FilledSeries:
                 status=STATUS_NAMES[self.status[at]],
                 finding=FINDING_NAMES[self.finding[at]] or None,
             )
-            for at, count in zip(firsts[is_marked].tolist(), counts[is_marked].tolist(), strict=True)
+            for at, count in zip(marked.starts.tolist(), marked.lengths.tolist(), strict=True)
         ]
 
     def iso_timestamps(self, steps: slice = slice(None)) -> list[str]:

@@ -18,9 +18,18 @@ class Runs:
 
     @classmethod
     def of(cls, mask: BoolArray) -> Self:
-        padded = np.concatenate([[False], mask, [False]])
-        edges = np.flatnonzero(padded[1:] != padded[:-1])
+        padded = np.zeros(len(mask) + 2, bool)
+        padded[1:-1] = mask
+        [edges] = (padded[1:] != padded[:-1]).nonzero()
         return cls(edges[::2], edges[1::2] - edges[::2])
+
+    @classmethod
+    def of_equal(cls, labels: IntArray) -> Self:
+        """Split a whole array wherever its label changes."""
+        is_edge = np.ones(len(labels) + 1, bool)
+        is_edge[1:-1] = labels[1:] != labels[:-1]
+        [edges] = is_edge.nonzero()
+        return cls(edges[:-1], edges[1:] - edges[:-1])
 
     @property
     def ends(self) -> IntArray:
@@ -33,7 +42,9 @@ class Runs:
 
     @cached_property
     def members(self) -> IntArray:
-        return np.arange(self.lengths.sum()) + np.repeat(self.starts - self.firsts, self.lengths)
+        shifts = (self.starts - self.firsts).repeat(self.lengths)
+        members: IntArray = shifts + np.arange(len(shifts))
+        return members
 
     def where(self, chosen: BoolArray) -> "Runs":
         return Runs(self.starts[chosen], self.lengths[chosen])

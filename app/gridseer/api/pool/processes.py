@@ -5,7 +5,7 @@ import logging
 import socket
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.util import Finalize
 from typing import Any
@@ -95,6 +95,14 @@ class ChildPool:
                     self._idle.append(child)
                 else:
                     child.kill()
+
+    async def start_children(self) -> None:
+        """Spare the first requests that wait. Whatever this leaves undone is done for them."""
+        with suppress(GridseerError):
+            async with AsyncExitStack() as lent:
+                await lent.enter_async_context(self.child())
+                while self.turns.is_free:
+                    await lent.enter_async_context(self.child())
 
     def _kill_all(self) -> None:
         for child in (*self._idle, *self._working):

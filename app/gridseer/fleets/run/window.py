@@ -63,7 +63,9 @@ class Window:
             steps = np.searchsorted(self.axis.instants, instants)
         else:
             steps = (instants - self.axis.edges[0]) // (self.axis.edges[1] - self.axis.edges[0])
-        return np.where((places >= 0) & (self.axis.edges[steps] == instants), places * len(self.axis) + steps, -1)
+        cells: IntArray = places * len(self.axis) + steps
+        cells[(places < 0) | (self.axis.edges[steps] != instants)] = -1
+        return cells
 
     @cached_property
     def _received(self) -> tuple[Columns, IntArray, list[str]]:

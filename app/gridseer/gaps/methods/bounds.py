@@ -30,7 +30,8 @@ class Target(IntEnum):
 
 def error_clues(deviation: FloatArray, spread: FloatArray, per_day: int, at: IntArray) -> FloatArray:
     """Return signs of how hard each step is to guess: its time of day, and how restless the load is nearby."""
-    size, change = np.abs(deviation), np.abs(np.diff(deviation, prepend=np.nan))
+    size, change = np.abs(deviation), np.full(len(deviation), np.nan)
+    change[1:] = np.abs(deviation[1:] - deviation[:-1])
     day = max(per_day, 4 * SHORT_WINDOW_STEPS)
     nearby = [*_local_means(size, [SHORT_WINDOW_STEPS], at), *_local_means(change, [SHORT_WINDOW_STEPS, day], at)]
     return np.array([np.ones(len(at)), spread[at], *nearby])
@@ -123,7 +124,7 @@ def _peaks(
 
 def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
     runs, guesses = sample.runs, sample.guesses
-    place = runs.members - runs.starts.repeat(runs.lengths)
+    place = np.arange(len(value)) - runs.firsts.repeat(runs.lengths)
     depth = np.sqrt(np.minimum(place + 1, runs.lengths.repeat(runs.lengths) - place))
     disagreement = guesses.std(axis=0) if len(guesses) > 1 else np.zeros(len(value))
     plain = np.concatenate([sample.clues[:2], [np.abs(value), disagreement], sample.clues[2:]])

@@ -51,7 +51,7 @@ def profiles(load: FloatArray, days: Days, neighbours: tuple[Neighbours, ...] = 
 
 def profile_basis(load: FloatArray, days: Days) -> FloatArray:
     """Return every profile sharp and smoothed, and the meter's mean. The first row is the usual day."""
-    sharp, level = profiles(load, days, NEIGHBOURS), np.full(len(load), np.nanmean(load))
+    sharp, level = profiles(load, days, NEIGHBOURS), np.full(len(load), _known_mean(load))
     if days.per_day == 1:
         return np.vstack([sharp, level])
     at_nearby_level = sharp[0] + uniform_filter1d(sharp[1] - sharp[0], days.per_day)
@@ -79,7 +79,7 @@ def smooth(series: FloatArray, days: Days) -> FloatArray:
 def spread(deviation: FloatArray, days: Days) -> FloatArray:
     """Return the typical size of a deviation at each step's time of day."""
     squares = deviation**2
-    typical: FloatArray = np.sqrt(smooth(profiles(squares, days)[0], days) + 0.1 * np.nanmean(squares) + 1e-24)
+    typical: FloatArray = np.sqrt(smooth(profiles(squares, days)[0], days) + 0.1 * _known_mean(squares) + 1e-24)
     return typical
 
 
@@ -154,6 +154,12 @@ def idle_steps(load: FloatArray, days: Days) -> BoolArray:
 def signed_root(values: FloatArray) -> FloatArray:
     root: FloatArray = np.sign(values) * np.sqrt(np.abs(values))
     return root
+
+
+def _known_mean(values: FloatArray) -> float:
+    """Several times quicker than `np.nanmean`."""
+    known = values[~np.isnan(values)]
+    return float(known.sum() / len(known))
 
 
 def _blocks(counts: FloatArray) -> Iterator[tuple[slice, slice]]:

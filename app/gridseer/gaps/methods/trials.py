@@ -26,7 +26,9 @@ class Sample:
     truth: FloatArray
 
     def where(self, chosen: BoolArray) -> "Sample":
-        steps = np.flatnonzero(chosen.repeat(self.runs.lengths))
+        if chosen.all():
+            return self
+        [steps] = chosen.repeat(self.runs.lengths).nonzero()
         runs, lengths = self.runs.where(chosen), self.gap_lengths[chosen]
         return Sample(
             runs, self.guesses.take(steps, axis=1), self.clues.take(steps, axis=1), lengths, self.truth[steps]
@@ -57,7 +59,7 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
     lengths = np.minimum(gaps.lengths, max(known.sum() // FOLDS, 1))
     classes, trials = length_class(lengths), None
     known[np.flatnonzero(known)[[0, -1]]] = False  # so that every trial has a reading on both sides
-    for group in np.unique(classes):
+    for group in np.flatnonzero(np.bincount(classes)).tolist():
         alike = np.flatnonzero(classes == group)
         typical = alike[np.argsort(lengths[alike], kind="stable")[len(alike) // 2]]
         # Golden-ratio folds never take neighbouring blocks, and don't fall in step with the day or the week.
@@ -70,8 +72,8 @@ def run_trials(load: FloatArray, gaps: Runs, sample: Sampler) -> Sample | None:
             if hidden.any():
                 # A block stays one run even where real gaps pierce it.
                 at = np.flatnonzero(hidden)
-                firsts = np.flatnonzero(np.diff(blocks[at], prepend=blocks[0] - 1))
-                trial = sample(np.where(hidden, np.nan, load), at, Runs(at[firsts], np.diff(firsts, append=len(at))))
+                runs = Runs.of_equal(blocks[at])
+                trial = sample(np.where(hidden, np.nan, load), at, Runs(at[runs.starts], runs.lengths))
                 trials = trials.joined(trial) if trials else trial
     return trials
 

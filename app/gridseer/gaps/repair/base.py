@@ -67,7 +67,7 @@ def refusals(
     gaps, flags = Runs.of(wanted), np.zeros(len(wanted), np.uint8)
     if not wanted.any():
         return flags
-    unbounded = ~np.logical_and.reduceat(is_known[gaps.members], gaps.firsts)
+    unbounded = np.logical_or.reduceat(wanted & ~is_known, gaps.starts)
     supported = max(GAP_PER_EVIDENCE * evidence, min(FEWEST_LIMIT_STEPS, 2 * HOUR_SECONDS // step.seconds))
     flags[gaps.where(unbounded & ((gaps.lengths > supported) | (evidence == 0))).members] = Flag.TOO_FEW_READINGS
     # Pydantic reads a month as 30 days, which must be enough for one calendar month.

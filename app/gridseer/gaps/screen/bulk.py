@@ -41,7 +41,8 @@ def _signs_are_usual(days: FloatArray, new_days: int, kind: Kind) -> BoolArray:
 
 
 def _has_no_spike(sizes: FloatArray, new_steps: int) -> BoolArray:
-    ordered, count = np.sort(np.where(sizes > 0, sizes, 0).clip(max=ABSURD)), sizes.shape[1]
+    ordered, count = np.fmax(sizes, 0), sizes.shape[1]
+    np.minimum(ordered, ABSURD, out=ordered).sort()
     middle = ordered[np.arange(len(sizes)), count - 1 - (ordered > 0).sum(axis=1) // 2]
     top = ordered[:, -max(spikes.FEWEST_TOP, int(spikes.TOP_SHARE * count)) - 1 :]
     stands_out = spikes.excesses(top, middle[:, None]) > CAUTION * spikes.SPIKE_EXCESS

@@ -5,6 +5,7 @@ Levels are natural logarithms, so a change of unit adds the same amount to all o
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -54,8 +55,9 @@ class DayLevels:
         zeros, others = self.counts[:, rows.min() : rows.max() + 1].sum(axis=1)
         return float(zeros / (zeros + others))
 
+    @cached_property
     def shifts(self) -> FloatArray:
-        """Return how far each day's base and top are from their medians over the four weeks before it."""
+        """How far each day's base and top are from their medians over the four weeks before it."""
         count = len(self.rows)
         padded = np.concatenate([np.full((2, USUAL_DAYS), np.inf), self.levels[:, :-1]], axis=1)
         before = np.sort(sliding_window_view(padded, USUAL_DAYS, axis=1), axis=2)
@@ -114,7 +116,7 @@ def episodes(
     """Yield the episodes that `is_found` accepts, in order. Later days are then compared with the others alone."""
     next_day, examined = 1, 0
     while next_day < len(days.rows) and examined < MOST_EXAMINED:
-        for first in next_day + np.flatnonzero(may_start(days.shifts())[next_day:])[: MOST_EXAMINED - examined]:
+        for first in next_day + np.flatnonzero(may_start(days.shifts)[next_day:])[: MOST_EXAMINED - examined]:
             episode, examined = _episode(days, first), examined + 1
             if is_found(episode):
                 break

@@ -69,14 +69,15 @@ def level_faults(load: FloatArray, days: Days) -> LevelFaults:
     if len(levels.rows) <= 1:
         return LevelFaults(flags, is_lasting)
     flags[_brief_changes_of_unit(load, levels)] = Flag.SCALE_CHANGE
-    if may_be_shift(levels.shifts()).any():
+    if may_be_shift(levels.shifts).any():
         has_shape = days.per_day >= FEWEST_STEPS_A_DAY
         changes = list(episodes(levels, _may_be_scale, lambda one: _is_scale(one, levels, has_shape)))
         for change in changes:
             if abs(change.shift) >= UNIT_SHIFT or not _is_habit(change, changes, len(levels.rows)):
                 flags[_wrong_side(change, levels, days)] = Flag.SCALE_CHANGE
                 is_lasting |= change.is_lasting
-        levels = levels.keeping(~np.isin(levels.rows, days.cell[flags != Flag.NONE] // days.per_day))
+        if flags.any():
+            levels = levels.keeping(~np.isin(levels.rows, days.cell[flags != Flag.NONE] // days.per_day))
         shifts = list(episodes(levels, may_be_shift, lambda one: _is_shift(one, has_shape, days)))
         for shift in shifts:
             if not _is_habit(shift, shifts, len(levels.rows)):
