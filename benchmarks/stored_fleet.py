@@ -25,6 +25,7 @@ from tests.support.fleets import ServedFleet
 from tests.support.processes import Process, Server, wait_until
 
 STEPS_A_DAY, HISTORY_DAYS, GAP_SHARE = 96, 35, 0.05
+DAYS_EARLIER = 728  # than the tests' first day, so that a year of nights has ended
 NIGHTS_TIMED = 5
 MAX_TIME_RATIO, MAX_PEAK_MB, LEAST_SPEEDUP, MAX_SLOWDOWN = 10, 2000, 1.5, 1.5
 
@@ -37,7 +38,7 @@ def day_file(meters: int, day: int, gap_share: float) -> bytes:
     since_gap = steps - rng.integers(1, 46, (meters, 1))
     absent = (since_gap >= 0) & (since_gap < rng.integers(4, 49, (meters, 1))) & (rng.random((meters, 1)) < gap_share)
     meter, step = np.nonzero(~absent)
-    stamps = np.datetime64(FIRST_DAY, "m") + 15 * (day * STEPS_A_DAY + steps)
+    stamps = np.datetime64(FIRST_DAY, "m") + 15 * ((day - DAYS_EARLIER) * STEPS_A_DAY + steps)
     columns = {
         "meter_id": pa.array([f"M{number:06}" for number in range(meters)]).take(meter),
         "timestamp": pa.array(np.datetime_as_string(stamps)).take(step),
@@ -55,7 +56,7 @@ class Nights:
         self.fleet = ServedFleet(server.client, step="PT15M", target=0.9)
         for day in range(HISTORY_DAYS):
             self.fleet.result(self.fleet.start_delivery(day_file(meters, day, past_gap_share)))
-        self._finish(self.fleet.start_run(HISTORY_DAYS))
+        self._finish(self.fleet.start_run(HISTORY_DAYS - DAYS_EARLIER))
 
     def _finish(self, job: dict) -> dict:
         while job["status"] in ("queued", "running"):
@@ -77,7 +78,7 @@ class Nights:
         started = time.perf_counter()
         self._finish(self.fleet.start_delivery(file))
         self.delivery_seconds = time.perf_counter() - started
-        self.run = self._finish(self.fleet.start_run(self.today))
+        self.run = self._finish(self.fleet.start_run(self.today - DAYS_EARLIER))
         seconds = time.perf_counter() - started
         statuses = self.run["statuses"]
         if not statuses["estimated"] or sum(statuses.values()) < self.meters * STEPS_A_DAY:
