@@ -22,6 +22,7 @@ from gridseer.tables.write import FileFormat
 MAX_ENTRIES = 7000  # three lists of the widest table's columns, and the rest
 LONGEST_QUERY = 3000  # proxies refuse longer addresses, so longer settings are held like a file
 HELD_ENTRIES = "entries"
+ROWS_A_PAGE = 50
 
 SaveAs = Annotated[FileFormat | None, Query(alias="download")]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from gridseer import reports
 from gridseer.api.middleware.prefix import own_path
 from gridseer.console.cost import options
-from gridseer.console.fleets import billing, meters, morning, nights, settings
+from gridseer.console.fleets import billing, meters, morning, nights, periods, settings
 from gridseer.console.gaps import filling
 from gridseer.console.models import estimating, files, versions
 from gridseer.console.rate import forecasting, worklist
@@ -35,6 +35,7 @@ MODULES = (
     settings,
     nights,
     billing,
+    periods,
     meters,
 )
 BASE_STYLES = Path(reports.__file__).parent / "templates" / "base.css"

@@ -18,7 +18,7 @@ from gridseer.access.keys import Scope
 from gridseer.api.middleware.prefix import own_path
 from gridseer.api.problems import refusal_for, status_of
 from gridseer.api.routing import Route, needs
-from gridseer.console.addresses import address, root_of
+from gridseer.console.addresses import ROWS_A_PAGE, address, root_of
 from gridseer.console.forms import Form
 from gridseer.console.zoom import around
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
@@ -40,6 +40,7 @@ FORMATS = (
     "counted",
     "day",
     "day_and_time",
+    "days_until",
     "energy",
     "figure",
     "for_typing",
@@ -88,6 +89,7 @@ _templates.filters |= {
 _templates.globals |= {
     "release": __version__,
     "Scope": Scope,
+    "page_size": ROWS_A_PAGE,
     "held_out_error": figures.held_out_error,
     "energy_unit": figures.energy_unit,
     "around": around,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import date
+from datetime import date, timedelta
 
 from gridseer.training import Task, VersionFacts
 
@@ -61,6 +61,11 @@ def points(error: float) -> str:
 def day(iso: str | date) -> str:
     when = date.fromisoformat(str(iso)[:10])
     return f"{when.day} {when:%b %Y}".replace(" ", SPACE)
+
+
+def days_until(start: date, end: date) -> str:
+    """Write a period by its first and last days. `end` is the day after the last."""
+    return f"{day(start)} to {day(end - timedelta(days=1))}"
 
 
 def weekday(iso: str) -> str:

@@ -67,6 +67,9 @@ class CostOptions(TrainingOptions):
     keep_suspect_costs: bool = Field(
         default=False, description="Learn from the costs that look mistyped too, rather than set them aside."
     )
+    keep_suspect_rows: list[Annotated[int, Field(ge=1, lt=2**31)]] = Field(
+        default=[], max_length=2000, description="Learn from the suspect costs of these rows, counted from 1."
+    )
     inherit: bool = Field(
         default=True,
         description="Under a name in use, take each option that isn't sent from the production version, and keep to "

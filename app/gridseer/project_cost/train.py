@@ -100,12 +100,12 @@ def _without_suspects(
     Costs are judged with every column, even in a retraining that keeps to fewer: a new one may explain them.
     """
     suspects = find_suspects(offered)
-    findings = suspects.findings(offered, options.keep_suspect_costs)
-    projects = kept_to(earlier.inputs, offered, recipe) if earlier and earlier.inputs else offered
     sound = ~suspects.marked
+    kept = sound | options.keep_suspect_costs | np.isin(offered.rows, options.keep_suspect_rows)
+    findings = suspects.findings(offered, kept)
+    projects = kept_to(earlier.inputs, offered, recipe) if earlier and earlier.inputs else offered
     with_all = replace(suspects.quick, errors=suspects.quick.errors[sound])
     findings += columns_that_would_help(offered, with_all, projects.take(sound))
-    kept = sound | options.keep_suspect_costs
     return projects.take(kept).without([], findings), suspects.excess[kept]
 
 

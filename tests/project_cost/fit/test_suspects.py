@@ -28,7 +28,7 @@ def mistyped(table, factors):
 def test_slips_of_zeros_are_named_with_their_factor_and_an_overrun_is_not(count, factors):
     table = example_projects(count)
     projects = projects_of(mistyped(table, factors))
-    findings = find_suspects(projects).findings(projects, kept=False)
+    findings = find_suspects(projects).findings(projects, kept=np.zeros(count, bool))
     slips = {row: factor for row, factor in factors.items() if factor != 3}
     assert {one["row"]: one["factor"] for one in findings} == pytest.approx(slips)
     for one in findings:
@@ -39,6 +39,13 @@ def test_a_table_that_scatters_widely_keeps_its_costs():
     table = example_projects(200)
     scatter = np.random.default_rng(0).lognormal(0, 1.2, 200)
     assert not find_suspects(projects_of(table.assign(cost=table.cost * scatter))).marked.any()
+
+
+def test_one_suspect_cost_is_kept_by_its_row():
+    summary = train_on(mistyped(example_projects(30), {5: 1000, 9: 0.001}), keep_suspect_rows=[9]).summary
+    suspects = [one for one in summary["findings"] if one["code"] == "suspect_cost"]
+    assert {one["row"]: "was kept" in one["message"] for one in suspects} == {5: False, 9: True}
+    assert summary["metrics"]["projects"] == 29
 
 
 @pytest.mark.parametrize("keep", [False, True])

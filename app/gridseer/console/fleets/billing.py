@@ -1,14 +1,14 @@
 """The exception queue, the decisions made, and the totals."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 
 from fastapi import Request, Response
 
 from gridseer.access.keys import Scope
 from gridseer.api.routes.fleets.common import Decider, Number
 from gridseer.api.routing import heavy
-from gridseer.console.addresses import Entries, Offset, SaveAs, go_to
-from gridseer.console.fleets.shown import ROWS_A_PAGE, FleetDep
+from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, SaveAs, go_to
+from gridseer.console.fleets.shown import FleetDep
 from gridseer.console.forms import Form
 from gridseer.console.rendering import download, page, page_router
 from gridseer.errors import InvalidInput
@@ -38,7 +38,7 @@ router = page_router(Scope.READ)
 def show_queue(request: Request, fleet: FleetDep, offset: Offset = 0) -> Response:
     held = exceptions(fleet.publication(), ExceptionsQuery(limit=ROWS_A_PAGE, offset=offset))
     decisions = list_decisions(fleet.store.db, fleet.name, LATEST_DECISIONS)["items"]
-    shown = {"held": held, "decisions": decisions, "offset": offset, "page_size": ROWS_A_PAGE}
+    shown = {"held": held, "decisions": decisions, "offset": offset}
     return page(request, "fleets/exceptions.html", fleet=fleet, **shown)
 
 
@@ -61,24 +61,24 @@ def show_totals(
     publication = fleet.publication()
     form = Form(entries, TotalsQuery, without=["run", "limit", "offset"], labels=LABELS)
     if not form.pairs():
-        start, end = _latest_month(publication)
-        form.suggest({"start": day(start), "end": day(end)})
+        form.suggest(latest_month(publication))
     with form.keeping_refusal():
         query = form.options(TotalsQuery, limit=ROWS_A_PAGE, offset=offset)
         if query.meter_id and not has_meter(fleet.store.db, fleet.name, query.meter_id):
             raise InvalidInput("The fleet has no such meter. Check the id.", "unknown_meter", ["meter_id"])
         start, end = publication.dates(query)
-        last_day = end - timedelta(days=1)
         if save_as:
             content = write_table(totals_table(list(all_totals(publication, query))), save_as)
-            return download(content, save_as, f"{fleet.name}-totals-{start}-to-{last_day}")
-        shown = {"query": query, "start": start, "end": end, "last_day": last_day, "page_size": ROWS_A_PAGE}
+            return download(content, save_as, f"{fleet.name}-totals-{start}-to-{end - timedelta(days=1)}")
+        shown = {"query": query, "start": start, "end": end}
         return page(request, "fleets/totals.html", form, fleet=fleet, totals=totals_page(publication, query), **shown)
     return page(request, "fleets/totals.html", form, fleet=fleet, totals=None)
 
 
-def _latest_month(publication: Publication) -> tuple[date, date]:
-    """Return the last month that has ended, or all the days where none has."""
+def latest_month(publication: Publication) -> dict[str, str]:
+    """Return what fills in a form with the last month that has ended, or with all the days where none has."""
     first_day, as_of = publication.dates(OfDays())
     end = as_of.replace(day=1)
-    return (max(first_day, (end - timedelta(days=1)).replace(day=1)), end) if end > first_day else (first_day, as_of)
+    if end <= first_day:
+        return {"start": day(first_day), "end": day(as_of)}
+    return {"start": day(max(first_day, (end - timedelta(days=1)).replace(day=1))), "end": day(end)}

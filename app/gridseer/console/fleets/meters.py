@@ -8,8 +8,8 @@ from fastapi import Query, Request, Response
 from gridseer.access.keys import Scope
 from gridseer.api.routes.fleets.common import Decider
 from gridseer.api.routing import AnyCaller, heavy
-from gridseer.console.addresses import Entries, Offset, go_to
-from gridseer.console.fleets.shown import ROWS_A_PAGE, FleetDep, ShownFleet
+from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, go_to
+from gridseer.console.fleets.shown import FleetDep, ShownFleet
 from gridseer.console.forms import Form
 from gridseer.console.rendering import page, page_router
 from gridseer.console.zoom import From, Until, Zoom
@@ -61,7 +61,7 @@ def _list_page(request: Request, fleet: ShownFleet, form: Form, find: str = "", 
     with form.keeping_refusal():
         search = MeterSearch(meter_id=find.strip() or None, limit=ROWS_A_PAGE, offset=offset)
         meters = list_meters(fleet.store.db, fleet.name, search)
-    return page(request, "fleets/meters.html", form, fleet=fleet, meters=meters, offset=offset, page_size=ROWS_A_PAGE)
+    return page(request, "fleets/meters.html", form, fleet=fleet, meters=meters, offset=offset)
 
 
 @router.api_route("/fleets/{fleet}/meter", methods=["GET", "POST"])

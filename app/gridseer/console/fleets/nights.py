@@ -8,8 +8,8 @@ from starlette.datastructures import FormData
 from gridseer.access.keys import Scope
 from gridseer.api.routes.fleets.common import Deliverer, Number
 from gridseer.api.routing import ServicesDep, SubmissionDep
-from gridseer.console.addresses import Entries, Offset, go_to
-from gridseer.console.fleets.shown import ROWS_A_PAGE, FleetDep, ShownFleet
+from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, go_to
+from gridseer.console.fleets.shown import FleetDep, ShownFleet
 from gridseer.console.forms import Form
 from gridseer.console.rendering import page, page_router
 from gridseer.db.paging import Paging
@@ -96,6 +96,4 @@ def _page(request: Request, fleet: ShownFleet, sent: Form, offset: int = 0) -> R
     listed = deliveries.list_deliveries(fleet.store.db, fleet.name, Paging(limit=ROWS_A_PAGE, offset=offset))
     shown = {"delivering": delivering, "running": running, "deliveries": listed, "offset": offset}
     limit_bytes = fleet.store.settings.max_fleet_upload_bytes
-    return page(
-        request, "fleets/deliveries.html", sent, fleet=fleet, page_size=ROWS_A_PAGE, limit_bytes=limit_bytes, **shown
-    )
+    return page(request, "fleets/deliveries.html", sent, fleet=fleet, limit_bytes=limit_bytes, **shown)

@@ -11,8 +11,6 @@ from gridseer.fleets.views.publication import Publication
 from gridseer.registry.names import Name
 from gridseer.storage.store import Store
 
-ROWS_A_PAGE = 50
-
 
 @dataclass(frozen=True)
 class ShownFleet:

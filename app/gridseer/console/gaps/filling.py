@@ -16,8 +16,6 @@ from gridseer.gaps.evaluate import compare_on_own_gaps
 from gridseer.workflows.filling.facts_file import read_facts
 from gridseer.workflows.filling.files import FileFillOptions
 
-METERS_A_PAGE = 50
-
 router = page_router()
 router.add_api_route("/fill", hold_and_show, methods=["POST"])
 
@@ -44,7 +42,7 @@ def list_meters(
             overview = fill.overview()
             form.findings = overview["findings"]
             found = [row for row in overview["meters"] if find.strip().casefold() in row["meter_id"].casefold()]
-            shown = {"overview": overview, "meters": found, "offset": offset, "page_size": METERS_A_PAGE}
+            shown = {"overview": overview, "meters": found, "offset": offset}
             return page(request, "gaps/fill.html", form, **shown)
     return page(request, "gaps/fill.html", form, overview=None)
 

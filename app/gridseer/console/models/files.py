@@ -11,7 +11,7 @@ from gridseer.api.routes.online_rate import RatePredictionUpload
 from gridseer.api.routes.project_cost import CostAssessmentUpload, CostPredictionUpload
 from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.table import Table
-from gridseer.console.addresses import Entries, Held, Offset, SaveAs, hold_and_show
+from gridseer.console.addresses import ROWS_A_PAGE, Entries, Held, Offset, SaveAs, hold_and_show
 from gridseer.console.forms import Form
 from gridseer.console.models.estimating import NOT_FOR_TYPING, job_for
 from gridseer.console.models.typed_rows import inputs_of
@@ -21,7 +21,6 @@ from gridseer.tables.write import write_table
 from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
 from gridseer.workflows.serving.estimate_files import estimate_file
 
-ROWS_A_PAGE = 50
 DIGITS = 6
 USUAL_QUANTILES = "P50, P80, P90"
 UPLOADS: dict[RowJob, type[RowsUpload]] = {
@@ -65,7 +64,7 @@ def estimate_rows(
         labels = [row.popitem()[1] for row in Table(estimated.table.iloc[rows, :1]).to_rows()]
         form.offer({"group_by": estimated.own_columns})
         shown = list(zip(labels, estimated.items[rows], strict=True))
-        return show(estimated=estimated, items=estimated.items, shown=shown, offset=offset, page_size=ROWS_A_PAGE)
+        return show(estimated=estimated, items=estimated.items, shown=shown, offset=offset)
     return show(estimated=None)
 
 

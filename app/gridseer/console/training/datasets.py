@@ -24,6 +24,7 @@ from gridseer.registry.names import Name, VersionNumber
 from gridseer.tables.read import read_table
 from gridseer.training import Task
 from gridseer.workflows.services import Services
+from gridseer.workflows.training.inheriting import NEVER_INHERITED
 from gridseer.workflows.training.submit import settle, submit_training
 
 FIRST_ROWS = 6
@@ -73,7 +74,10 @@ def show_table(
     task = earlier["task"] if earlier else _task(dataset, entries)
     form = training_form(task, dataset, entries)
     if earlier:
-        form.suggest(form_entries(earlier["provenance"]["options"], task))
+        # What was said of one table's rows says nothing of another's.
+        left = () if earlier["provenance"]["dataset"] == id else NEVER_INHERITED
+        options = {name: value for name, value in earlier["provenance"]["options"].items() if name not in left}
+        form.suggest(form_entries(options, task))
     if after and (fault := get_job(services.db, after, caller)["error"]):
         form.refusal = InvalidInput(fault["detail"], fault["code"])
     return _table_page(request, services, dataset, task, form, Form(entries, ReadOptions, held=held))

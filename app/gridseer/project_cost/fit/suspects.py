@@ -31,6 +31,7 @@ NEAR_A_POWER = 3.0  # in spreads
 MOST_FITS = SHARE_STEPS = 3
 MOST_SUSPECT_SHARE = 0.25
 LEAST_SPREAD = 0.01
+KEEPING_FIELDS = ["keep_suspect_costs", "keep_suspect_rows"]
 
 _ZEROS = np.array([sign * zeros for sign in (1, -1) for zeros in SLIP_SHARES])
 _SHARES = np.tile(list(SLIP_SHARES.values()), 2)
@@ -45,19 +46,19 @@ class Suspects:
     excess: FloatArray  # the part of each log cost's error that lies beyond `TAMED_SPREADS`
     quick: QuickErrors
 
-    def findings(self, projects: Projects, kept: bool) -> list[Finding]:
-        outcome = "It was kept." if kept else "It was set aside: correct it, or set `keep_suspect_costs`."
+    def findings(self, projects: Projects, kept: BoolArray) -> list[Finding]:
         found = []
         for place in np.flatnonzero(self.marked).tolist():
             row, factor = int(projects.rows[place]), float(self.factors[place])
             expected = float(f"{projects.costs[place] * np.exp(-self.quick.errors[place]):.3g}")
             slip = f"{factor:,.0f} times too high" if factor > 1 else f"{1 / factor:,.0f} times too low"
+            outcome = "It was kept." if kept[place] else "It was set aside: correct it, or set `keep_suspect_rows`."
             message = (
                 f"Column {shown(projects.target)}, row {row}: the cost looks about {slip}, since projects like it "
                 f"suggest {expected:,.12g}. {outcome}"
             )
             finding = Finding(code="suspect_cost", message=message, column=projects.target, row=row)
-            found.append(finding | {"expected": expected, "factor": factor, "fields": ["keep_suspect_costs"]})
+            found.append(finding | {"expected": expected, "factor": factor, "fields": KEEPING_FIELDS})
         return found
 
 

@@ -14,7 +14,7 @@ from gridseer.registry.versions import VersionRecord
 COLUMN_FIELDS = ("target", "year_column")
 COLUMN_LIST_FIELDS = ("features", "exclude", "increasing", "decreasing")
 # These speak of one training, and say nothing of the next.
-NEVER_INHERITED = ("keep_suspect_costs", "keep_totals", "inherit")
+NEVER_INHERITED = ("keep_suspect_costs", "keep_suspect_rows", "keep_totals", "inherit")
 
 
 def version_in_use(db: Database, name: str) -> VersionRecord | None:
