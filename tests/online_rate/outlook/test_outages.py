@@ -57,6 +57,16 @@ def test_the_longer_a_drop_has_lasted_the_likelier_it_goes_on():
     assert values(weeks[2]) == pytest.approx(0.959, abs=0.004)
 
 
+def test_a_small_fleets_daily_dropouts_do_not_hide_a_far_deeper_drop():
+    offline = np.random.default_rng(0).binomial(12, 0.012, 130)
+    fleet = noisy_fleet(130).assign(online_rate=1 - offline / 12)
+    small = model_of(fleet[:120], horizon_days=2)
+    fleet.loc[128:, "online_rate"] = 7 / 12
+    tomorrow = small.forecast(rows_of(fleet), ForecastOptions(threshold=0.9))["forecasts"][0]
+    assert tomorrow["breach_probability"] > 0.5
+    assert tomorrow["lower"] < 0.6
+
+
 def test_a_record_of_quick_recoveries_overrides_that():
     fleet = noisy_fleet(300, level=0.992, noise=0.001)
     fleet["online_rate"] -= 0.04 * (np.arange(300) % 23 >= 20)

@@ -10,7 +10,7 @@ from gridseer.online_rate.daily.layout import Cause
 from gridseer.online_rate.daily.panel import Panel
 from gridseer.online_rate.forecast.features import features
 from gridseer.online_rate.forecast.recent import Recent, without_shifts
-from gridseer.online_rate.forecast.shift_habits import ShiftHabits, shift_kinds
+from gridseer.online_rate.forecast.shift_habits import ShiftHabits
 from gridseer.online_rate.forecast.spread import ForecastSpread
 from gridseer.svr.kernel import KernelSum
 
@@ -60,7 +60,7 @@ class Forecaster:
 
     def course(self, panel: Panel, seen: Recent) -> tuple[FloatArray, Recent]:
         """Return origins × horizons without the live shifts, and the origins as the spread must be given them."""
-        recent = without_shifts(panel, seen, self.spread.habits.weights[shift_kinds(seen)])
+        recent = without_shifts(panel, seen, self.spread.habits.shares(seen))
         anchor = recent.ingredients @ self.blend.T
         corrections = self.correction.predict(panel, recent, anchor) if self.correction else np.zeros_like(anchor)
         return self.verdicts.combine(recent, anchor, corrections), recent

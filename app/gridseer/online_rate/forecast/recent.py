@@ -45,6 +45,7 @@ class Recent:
     shift: FloatArray  # the live shift, or 0
     shift_age: IntArray
     shift_clarity: FloatArray
+    deepest_before: FloatArray  # the furthest that the rate fell below its median before the live shift
     taken_out: FloatArray  # the part of the shift that the rates above are without
 
     def __getitem__(self, rows: IntArray | BoolArray | slice) -> Self:
@@ -107,6 +108,7 @@ def _look_back(
         shift=shifts.sizes,
         shift_age=shifts.ages,
         shift_clarity=shifts.clarities,
+        deepest_before=_deepest_dip(np.where(shifts.ages[:, None] > _LAGS, np.nan, own - swing)),
         taken_out=shares * shifts.sizes,
     )
 
@@ -115,6 +117,10 @@ def _latest(window: FloatArray) -> tuple[FloatArray, FloatArray]:
     last = window[np.arange(len(window)), (~np.isnan(window)).argmax(axis=1)]
     week_median = known_median(window[:, :7])
     return last, np.where(np.isnan(week_median), last, week_median)
+
+
+def _deepest_dip(window: FloatArray) -> FloatArray:
+    return np.asarray(known_median(window) - np.fmin.reduce(window, axis=1))
 
 
 def _within_last_week(levels: FloatArray, window: FloatArray) -> FloatArray:

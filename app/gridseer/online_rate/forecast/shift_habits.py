@@ -12,6 +12,8 @@ from gridseer.online_rate.forecast.recent import Recent
 KINDS = (2, 2, 2)
 SETTLED_DAYS = 3
 STARK_CLARITY = 15.0
+# A drop that has lasted this long, and is this many times as deep as any dip before it, is unlike those dips.
+UNLIKE_DAYS, UNLIKE_DEPTH = 2, 2.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class ShiftHabits:
     # By kind, the share of a shift that is taken to last or end as a whole. The rest is left to the anchor, which
     # does better in a fleet whose rate often moves so.
     weights: FloatArray
+
+    def shares(self, recent: Recent) -> FloatArray:
+        """Return each live shift's weight. What single meters' dropouts taught doesn't hold for a far deeper drop."""
+        is_unlike = (recent.shift_age >= UNLIKE_DAYS) & (-recent.shift > UNLIKE_DEPTH * recent.deepest_before)
+        return np.where(is_unlike, 1.0, self.weights[shift_kinds(recent)])
 
     def lasting(self, recent: Recent, horizon_days: int) -> FloatArray:
         """Return origins × horizons: the chance that the live shift is still there."""
