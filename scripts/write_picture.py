@@ -1,15 +1,15 @@
 """Write the README's pictures, from generated data: the top of a fleet's morning page and of a cost model's report.
 
-It needs Chromium on PATH, and the address of a server started with `gridseer serve --demo` as its argument.
+It needs the tests' Chromium. Run it as `python -m scripts.write_picture URL`, against `gridseer serve --demo`.
 """
 
-import shutil
 import sys
 from io import BytesIO
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
+
+from tests.support.browser import chromium
 
 DOCS = Path(__file__).parent.parent / "docs"
 # Each picture's page, and the last element that it shows.
@@ -18,10 +18,8 @@ PICTURES = {
     "report.png": ("/v1/models/demo-cost/versions/1/report", ".pair"),
 }
 WIDTH_PX = 920
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
-with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+with chromium() as browser:
     page = browser.new_page(viewport={"width": WIDTH_PX, "height": 1600}, device_scale_factor=2)
     for name, (path, last) in PICTURES.items():
         page.goto(sys.argv[1] + path)

@@ -9,6 +9,9 @@ from playwright.sync_api import expect
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PHONE = {"width": 390, "height": 800}
 DESKTOP = {"width": 1280, "height": 720}
+IDLE_DIGITS = re.compile(r"\.\d{7}")
+PREFIX = "/tools/gridseer"
+ADMIN_KEY = 'an admin; "key"'
 PROGRAMMERS_WORDS = re.compile(r"`|\bnull\b|\bNone\b|\bnan\b|/v1/|\de[-+]\d|\banchor|\balias|Meter meter")
 
 

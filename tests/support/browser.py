@@ -1,20 +1,39 @@
 """Chromium for tests. Import the fixtures `browser` and `page` into a test module or a conftest."""
 
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
 
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+# No other machine has an address, so a request to one fails. Drawing through an emulated GPU is slow.
+FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
 PATIENCE_MS = 180_000  # a guard against hanging, not a measure of speed
+
+
+class Chromium:
+    """A page with the methods of `firefox.Firefox`, for a test that runs in both."""
+
+    def __init__(self, page):
+        self._page = page
+        self.value, self.resize, self.open = page.evaluate, page.set_viewport_size, page.goto
+
+    def press(self, *keys):
+        for key in keys:
+            self._page.keyboard.press(key)
+
+    def choose(self, path):
+        self._page.locator("[type=file]").first.set_input_files(path)
+
+    def loading(self):
+        return self._page.expect_event("load")
 
 
 @contextmanager
 def chromium():
-    path = program("chromium", "chromium-browser", "google-chrome")
+    # The whole browser spends several times as much processor time, on a window that nobody sees.
+    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         expect.set_options(timeout=PATIENCE_MS)
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
@@ -36,10 +55,6 @@ def page(browser):
     context.set_default_timeout(PATIENCE_MS)
     faults, statuses = [], []
 
-    def stop_outside(route):
-        faults.append(f"outside request: {route.request.url}")
-        route.abort()
-
     def failed(request):
         if request.failure != "net::ERR_ABORTED":  # a download, or a page that was left
             faults.append(f"{request.failure}: {request.url}")
@@ -48,7 +63,6 @@ def page(browser):
         if message.type == "error" and "responded with a status" not in message.text:
             faults.append(message.text)
 
-    context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", stop_outside)
     context.on("requestfailed", failed)
     context.on("response", lambda response: response.status < 400 or statuses.append((response.status, response.url)))
     context.on("console", logged)

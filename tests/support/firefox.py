@@ -11,13 +11,15 @@ from websockets.sync.client import connect
 from tests.support.needs import program
 from tests.support.processes import free_port, wait_until
 
-ENTER = "\ue007"
+KEYS = {"Enter": "\ue007", "Tab": "\ue004"}
 
 
 class Firefox:
+    """One tab, with the methods of `browser.Chromium`."""
+
     def __init__(self, socket):
         self._socket = socket
-        self._call("session.new", capabilities={})
+        self._call("session.new", capabilities={"alwaysMatch": {"acceptInsecureCerts": True}})
         self._tab = self._call("browsingContext.create", type="tab")["context"]
 
     def _call(self, method, **params):
@@ -34,16 +36,14 @@ class Firefox:
     def value(self, script):
         return self._evaluate(script).get("value")
 
-    def text(self, selector):
-        return self.value(f"document.querySelector({selector!r}).innerText")
+    def resize(self, size):
+        self._call("browsingContext.setViewport", context=self._tab, viewport=size)
 
-    def open(self, url, width_px=1280):
-        self._call("browsingContext.setViewport", context=self._tab, viewport={"width": width_px, "height": 800})
+    def open(self, url):
         self._call("browsingContext.navigate", context=self._tab, url=url, wait="complete")
 
-    def type(self, selector, keys):
-        self.value(f"document.querySelector({selector!r}).focus(); document.activeElement.select?.()")
-        actions = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+    def press(self, *keys):
+        actions = [{"type": kind, "value": KEYS.get(key, key)} for key in keys for kind in ("keyDown", "keyUp")]
         self._call("input.performActions", context=self._tab, actions=[{"type": "key", "id": "k", "actions": actions}])
 
     def choose(self, path):

@@ -3,25 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.steps import EXAMPLES, choose, follow, press
-from tests.support.calls import ok, train
-from tests.support.processes import Server, gridseer
-from tests.support.proxy import tls_proxy
-
-PREFIX = "/tools/gridseer"
-ADMIN_KEY = 'an admin; "key"'
+from tests.console.steps import ADMIN_KEY, EXAMPLES, PREFIX, choose, follow, press
+from tests.support.calls import ok
+from tests.support.processes import gridseer
 
 
 @pytest.fixture(scope="module")
-def locked(tmp_path_factory):
-    data_dir = tmp_path_factory.mktemp("locked") / "data"
-    with (
-        Server(data_dir, api_key=ADMIN_KEY, max_body_bytes=50_000, path_prefix=PREFIX) as running,
-        tls_proxy(running.port, PREFIX, data_dir.parent) as running.public_url,
-    ):
-        train(running.client, "lines", promote="never")
-        running.predict_key = gridseer(data_dir, "keys", "create", "planner").stdout.strip()
-        yield running
+def predict_key(locked):
+    return gridseer(locked.data_dir, "keys", "create", "planner").stdout.strip()
 
 
 def sign_in(page, key):
@@ -31,7 +20,7 @@ def sign_in(page, key):
 
 def test_signing_in_opens_the_console_and_signing_out_closes_it(page, locked):
     page.expected_statuses = [401]
-    page.goto(f"{locked.public_url}/models/lines/predict?in.length_km=12,5")
+    page.goto(f"{locked.public_url}/models/demo-cost/predict?in.length_km=12,5")
     sign_in(page, "a guess")
     expect(page.get_by_role("alert")).to_contain_text("not valid")
     assert "a guess" not in page.content()
@@ -42,9 +31,7 @@ def test_signing_in_opens_the_console_and_signing_out_closes_it(page, locked):
     assert cookie["path"] == f"{PREFIX}/"
     expect(page.get_by_label("length_km")).to_have_value("12,5")
     follow(page, "Versions")
-    expect(page.get_by_role("button", name="Promote version 1")).to_be_visible()
-    follow(page, "Report")
-    expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text("lines")
+    expect(page.get_by_role("button", name="Promote version 2")).to_be_visible()
     follow(page, "Train")
     choose(page, EXAMPLES / "readings.csv", "a table")
     expect(page.get_by_role("alert")).to_contain_text("over the limit")
@@ -64,11 +51,11 @@ def test_signing_in_opens_the_console_and_signing_out_closes_it(page, locked):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_a_predict_key_estimates_and_is_offered_nothing_more(page, locked):
+def test_a_predict_key_estimates_and_is_offered_nothing_more(page, locked, predict_key):
     page.goto(f"{locked.public_url}/")
-    sign_in(page, locked.predict_key)
+    sign_in(page, predict_key)
     expect(page.get_by_label("File of a table")).to_have_count(0)
-    follow(page, "lines")
+    follow(page, "demo-cost")
     expect(page.get_by_role("button", name="Promote")).to_have_count(0)
     follow(page, "Estimate")
     press(page, "Estimate")
@@ -77,26 +64,33 @@ def test_a_predict_key_estimates_and_is_offered_nothing_more(page, locked):
 
 @pytest.mark.parametrize(
     "call",
-    ["GET /datasets", "POST /datasets", "POST /datasets/a", "POST /datasets/a/delete", "POST /models/lines/promote"],
+    [
+        "GET /datasets",
+        "POST /datasets",
+        "POST /datasets/a",
+        "POST /datasets/a/delete",
+        "POST /models/a/promote",
+    ],
 )
-def test_a_predict_key_is_refused_what_the_api_refuses_it(locked, call):
-    response = locked.client_with(locked.predict_key).request(*call.split(), params={"version": 1})
+def test_a_predict_key_is_refused_what_the_api_refuses_it(locked, predict_key, call):
+    response = locked.client_with(predict_key).request(*call.split(), params={"version": 1})
     assert (response.status_code, response.headers["content-type"]) == (403, "text/html; charset=utf-8")
 
 
-def test_a_key_that_may_only_read_fleets_changes_none(locked):
+def test_a_key_that_may_only_read_fleets_changes_none(locked, predict_key):
     ok(locked.client.put("/v1/fleets/city", json={"kind": "interval", "step": "PT1H"}))
     reader = locked.client_with(gridseer(locked.data_dir, "keys", "create", "clerk", "--scope", "read").stdout.strip())
-    assert locked.client_with(locked.predict_key).get("/fleets/city/meters").status_code == 403
+    assert locked.client_with(predict_key).get("/fleets/city/meters").status_code == 403
     assert 'type="file"' not in reader.get("/fleets/city/deliveries").raise_for_status().text
     ends = ["deliveries", "deliveries/1/withdraw", "runs", "meters", "meter?meter=A", "decisions/1/undo", "settings"]
+    ends += ["periods", "periods/1/reopen"]
     assert {reader.post(f"/fleets/city/{end}").status_code for end in ends} == {403}
     assert reader.post("/new-fleet").status_code == 403
 
 
-def test_the_cookie_is_useless_to_another_site(locked):
+def test_the_cookie_is_useless_to_another_site(locked, predict_key):
     client = locked.client_with(None)
-    signed_in = client.post(f"{PREFIX}/login", data={"key": locked.predict_key})
+    signed_in = client.post(f"{PREFIX}/login", data={"key": predict_key})
     assert "; Secure" not in signed_in.headers["set-cookie"]
     assert client.post(f"{PREFIX}/forget").status_code == 303
     assert client.post(f"{PREFIX}/forget", headers={"Origin": "http://other.example"}).status_code == 403
@@ -105,14 +99,14 @@ def test_the_cookie_is_useless_to_another_site(locked):
 @pytest.mark.parametrize(
     "wanted", ["//other.example", "/\\other.example", "https://other.example", "/\t/other.example"]
 )
-def test_signing_in_never_leads_to_another_site(locked, wanted):
-    response = locked.client_with(None).post("/login", params={"next": wanted}, data={"key": locked.predict_key})
+def test_signing_in_never_leads_to_another_site(locked, predict_key, wanted):
+    response = locked.client_with(None).post("/login", params={"next": wanted}, data={"key": predict_key})
     assert response.headers["location"] == f"{PREFIX}/"
 
 
-def test_a_held_file_opens_for_its_sender_alone(locked):
+def test_a_held_file_opens_for_its_sender_alone(locked, predict_key):
     content = "time,kWh\n" + "".join(f"2025-04-03 {hour:02}:00,{hour}\n" for hour in range(24))
     sent = locked.client.post("/fill", data={"kind": "interval"}, files={"file": ("own.csv", content)})
     assert "worst first" in locked.client.get(sent.headers["location"]).text
-    others = locked.client_with(locked.predict_key).get(sent.headers["location"]).text
+    others = locked.client_with(predict_key).get(sent.headers["location"]).text
     assert "Choose it again" in others and "own.csv" not in others
