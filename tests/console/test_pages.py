@@ -22,7 +22,8 @@ FORMS = ["/datasets", "/fill", "/models/demo-cost/file", "/models/demo-rate/file
         ("/models/none", 404),
         ("/models/demo-cost?version=99", 404),
         ("/models/demo-cost?version=first", 422),
-        ("/models/demo-cost/forecast", 200),
+        ("/models/demo-cost/forecast", 404),
+        ("/models/demo-rate/basis", 404),
     ],
 )
 def test_every_answer_is_a_page_under_a_strict_policy(client, path, status):

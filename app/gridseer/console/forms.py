@@ -13,9 +13,10 @@ from starlette.datastructures import FormData, UploadFile
 from gridseer.errors import Conflict, GridseerError, InvalidInput, TooLarge, TooMany
 from gridseer.findings import Finding
 from gridseer.presentation.fields import Field, fields_of, only, typed_in
-from gridseer.presentation.labels import Label, choice_name, label_of
+from gridseer.presentation.labels import Label, choice_name, in_plain_words, label_of
 from gridseer.presentation.refusals import invalid_entries
 from gridseer.storage.held import HeldFile, HeldFiles
+from gridseer.tables.meters.options import MeterFileOptions
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -81,6 +82,9 @@ class Form:
         title, help_text = self._labels.get(field.name) or label_of(field.name)
         return Label(title, field.description if help_text is None else help_text)
 
+    def prose(self, message: str) -> str:
+        return in_plain_words(message, self._labels)
+
     def choice_name(self, field: Field, choice: str) -> str:
         names = self._choice_names.get(field.name)
         return choice_name(choice) if names is None else names.get(choice, choice)
@@ -115,9 +119,14 @@ class Form:
     def asked(self) -> list[str]:
         return [name for name in self.refusal.fields if name in self.fields] if self.refusal else []
 
-    def arranged(self, main: Sequence[str]) -> tuple[list[Field], list[Field]]:
-        """Return the fields to show, and those to fold away. One that is set or spoken of is shown."""
+    def arranged(self, main: Sequence[str]) -> tuple[list[Field], dict[str, list[Field]]]:
+        """Return the fields to show, and under titles those to fold away. One that is set or spoken of is shown."""
         suggested = [name for finding in self.findings for name in finding.get("fields", ())]
         names = dict.fromkeys([*main, *self.asked(), *suggested, *(name for name, _ in self.pairs())])
         shown = [self.fields[name] for name in names if name in self.fields]
-        return shown, [field for name, field in self.fields.items() if name not in names]
+        folded: dict[str, list[Field]] = {"More settings": [], "How to read the file": []}
+        for name, field in self.fields.items():
+            if name not in names:
+                is_for_reading = name in MeterFileOptions.model_fields
+                folded["How to read the file" if is_for_reading else "More settings"].append(field)
+        return shown, folded

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -23,8 +22,7 @@ from gridseer.console.forms import Form
 from gridseer.console.zoom import around
 from gridseer.errors import GridseerError, InvalidInput, TooLarge
 from gridseer.presentation import figures
-from gridseer.presentation.labels import choice_name, hold_names, in_plain_words, spelt_out
-from gridseer.tables.write import MEDIA_TYPES, FileFormat
+from gridseer.presentation.labels import choice_name, hold_names, in_plain_words, of_one_row, spelt_out
 
 HEADERS = {
     # The plots' colours are style attributes. Neither style sheets nor scripts may be inline.
@@ -75,7 +73,8 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
-    "prose": lambda message: in_plain_words(message).replace(" %", f"{figures.SPACE}%"),
+    "prose": in_plain_words,
+    "of_one_row": of_one_row,
     "spelt_out": spelt_out,
     "choice_name": choice_name,
     "hold_names": hold_names,
@@ -113,12 +112,6 @@ def page(request: Request, template: str, form: Form | None = None, status: int 
     if form and form.refusal and request.method == "POST":
         status = status_of(form.refusal)
     return HTMLResponse(html, status, HEADERS)
-
-
-def download(content: bytes, file_format: FileFormat, stem: str) -> Response:
-    name = f"{stem}.{file_format}"
-    headers = HEADERS | {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(content, media_type=MEDIA_TYPES[file_format], headers=headers)
 
 
 def error_page(request: Request, error: GridseerError) -> Response:

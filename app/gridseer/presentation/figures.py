@@ -25,6 +25,11 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{max(places, 0)}f}"
 
 
+def significant(value: float, digits: int = 6) -> float:
+    """Round as `figure` does, for a spreadsheet."""
+    return round(value, 0) if abs(value) >= 10**digits else float(f"{value:.{digits}g}")
+
+
 def measured(value: float, digits: int = 3) -> str:
     """Write a figure for print: with a true minus, and no comma in four digits, which may be a year."""
     return YEAR_LIKE.sub(r"\1\2", figure(value, digits).replace("-", "−"))

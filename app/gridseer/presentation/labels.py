@@ -1,9 +1,11 @@
 """What people call the API's fields and their choices. A field that isn't here is called by its own name."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
-from gridseer.presentation.figures import figure
+from gridseer.presentation.figures import SPACE, day_and_time, figure
 
 
 class Label(NamedTuple):
@@ -24,6 +26,7 @@ LABELS = {
     "escalation_rate": Label("Yearly rise in prices", "Such as 3 %. It puts costs of different years in one money."),
     "price_index": Label("Price index", "A line for each year, such as 2024: 103.5. Two columns can be pasted in."),
     "promote": Label("Put in production", "Automatic does so unless the version is worse, or needs other columns."),
+    "recipe": Label("Recipe", "The published steps are those of the paper that the method comes from."),
     "horizon_days": Label("Days ahead"),
     "rfe_repeats": Label("Repeats of the selection"),
     "level": Label("Level of the bounds", "80 % gives bounds that hold eight outcomes in ten."),
@@ -53,6 +56,7 @@ LABELS = {
     ),
     "reference_meters": Label("Meters to lean on", "Others of the file that move alike, or * for all."),
     "known_ahead": Label("Known ahead", "Causes that you know for the days to come, such as planned outages."),
+    "history": Label("The latest days"),
     "ahead": Label("The days to come"),
     "rank_by": Label("Rank districts by", ""),
     "quantiles": Label("Quantiles", "Such as P50, P80, P90."),
@@ -69,6 +73,8 @@ LABELS = {
     "spellings": Label("Same category", "One a line, such as Mountainous: mountain."),
     "meters": Label("Meters expected"),
     "layout": Label("Layout", "What several columns of readings are."),
+    "step": Label("Step of the result", "Such as 15 minutes or 1 day. By default, each meter's own."),
+    "run": Label("Previous run"),
     "stamps": Label("Times mark the interval's", ""),
 }
 CHOICES = {
@@ -108,6 +114,8 @@ HOLDS = {
     "period_not_settled": "The period has days with no run yet",
 }
 _SETTING = re.compile(r"” (is|to) (true or false|true|false)\b")
+# One in quotes is the user's own text, and one with a UTC offset is left whole.
+_ISO_MOMENT = re.compile(r"(?<![\w'“-])\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::00)?)?(?![\w'”+-]|:\d| \d\d:)")
 _EXPONENT_FORM = re.compile(r"(?<![\w'.])\d(?:\.\d+)?e[-+]\d\d(?![\w'])")
 
 
@@ -127,15 +135,30 @@ def choice_name(choice: str) -> str:
     return CHOICES.get(choice) or (spelt_out(choice) if choice.replace("_", "").isalpha() else choice)
 
 
-def in_plain_words(message: str) -> str:
-    """Rewrite a message for a form's reader: what it sets as `code` gets its label, and numbers their digits."""
+def in_plain_words(message: str, own_labels: Mapping[str, Label] | None = None) -> str:
+    """Rewrite a message for a form's reader: what it sets as `code` gets its label, and figures their plain form."""
     pieces = message.split("`")
-    pieces[1::2] = (f"“{_named(code)}”" for code in pieces[1::2])
+    pieces[1::2] = (f"“{_named(code, own_labels or {})}”" for code in pieces[1::2])
     text = _SETTING.sub(lambda found: found[0].replace("true", "Yes").replace("false", "No"), "".join(pieces))
-    return _EXPONENT_FORM.sub(lambda found: figure(float(found[0])), text)
+    text = _EXPONENT_FORM.sub(lambda found: figure(float(found[0])), text)
+    return _ISO_MOMENT.sub(_with_named_month, text).replace(" %", f"{SPACE}%")
 
 
-def _named(code: str) -> str:
+def of_one_row(message: str) -> str:
+    """The same, where there is only one row and so no need to name it."""
+    text = message.replace("Row 1: ", "").replace(", row 1:", ":")
+    return in_plain_words(text[:1].upper() + text[1:])
+
+
+def _with_named_month(found: re.Match[str]) -> str:
+    with suppress(ValueError):
+        return day_and_time(found[0])
+    return found[0]
+
+
+def _named(code: str, own_labels: Mapping[str, Label]) -> str:
+    if code in own_labels:
+        return own_labels[code].title
     if code in CHOICES:
         return CHOICES[code]
     return label_of(code).title if code.isidentifier() and code.islower() else code

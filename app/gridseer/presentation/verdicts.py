@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from gridseer.presentation.figures import percent, points, share
+from gridseer.presentation.figures import SPACE, percent, points, share
 from gridseer.presentation.words import method_name
 from gridseer.project_cost.serve.cautions import TOO_WIDE_RATIO
 
@@ -55,7 +55,7 @@ def cost_verdict(record: CostRecord) -> Judgement:
     tiles = [
         (percent(own["error_percent"]), "typical error on projects that it had not seen"),
         (percent(rival["error_percent"]), f"for the best other method ({_named(rival['model'])})"),
-        (f"{lower:+.0f} to {upper:+.0f} %".replace("-", "−"), "around a usual estimate holds 8 costs in 10"),
+        (f"{lower:+.0f} to {upper:+.0f}{SPACE}%".replace("-", "−"), "around a usual estimate holds 8 costs in 10"),
         (share(usual_coverage(measured["coverage"])), f"of costs fell inside their {share(USUAL_LEVEL)} bounds"),
     ]
     watch = _coverage_warning("The bounds", measured["coverage"])

@@ -11,6 +11,7 @@ METHOD_NAMES = {
     "last_value": "Repeating the last day",
     "week_median": "The past week's median",
     "same_weekday": "Repeating the past week",
+    "anchor": "Recent level",
     "anchor+learned": "Recent level and SVR",
 }
 OWN_NAME = "This model"

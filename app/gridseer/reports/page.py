@@ -8,7 +8,7 @@ from functools import lru_cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gridseer.findings import Finding
-from gridseer.presentation import figures, verdicts, words
+from gridseer.presentation import figures, labels, verdicts, words
 from gridseer.project_cost.answers import CostEstimate
 from gridseer.project_cost.serve.power_law import PowerLaw
 from gridseer.registry.versions import VersionRecord
@@ -47,6 +47,8 @@ _templates.filters.update(
     method_name=words.method_name,
     day=figures.day,
     fitted=words.fitted,
+    prose=labels.in_plain_words,
+    of_one_row=labels.of_one_row,
 )
 # Readers who ask for one page at the same time wait for a single rendering.
 _rendering = threading.Lock()

@@ -67,17 +67,23 @@ def test_a_programme_has_the_apis_quantiles_and_groups(page, server):
     assert_reads_well(page)
 
 
-def test_a_mistyped_cost_is_set_aside_and_can_be_kept(page, server, tmp_path):
+def test_mistyped_costs_are_set_aside_and_one_can_be_kept_for_that_table_alone(page, server, tmp_path):
     name, projects = unique_name(), PROJECTS[:40].copy()
-    projects.loc[6, "cost"] *= 1000
+    projects.loc[[6, 20], "cost"] *= 1000
     projects.to_csv(tmp_path / f"{name}.csv", index=False)
     page.goto(f"{server.url}/datasets")
     choose(page, tmp_path / f"{name}.csv", "a table")
     press(page, "Train")
-    expect(page.locator(".notice", has_text="1 cost looks mistyped, and was set aside")).to_contain_text("ow 7")
+    outcomes = page.locator(".notice", has_text="2 costs look mistyped").locator(".tag")
+    expect(outcomes).to_have_text(["set aside", "set aside"])
     assert_reads_well(page)
 
-    follow(page, "They are real: keep them")
+    page.get_by_label("Row 21").check()
+    press(page, "Train again with this choice")
     press(page, "Train")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("version 2")
-    assert ok(server.client.get(f"/v1/models/{name}/versions/2"))["provenance"]["options"]["keep_suspect_costs"]
+    expect(outcomes).to_have_text(["set aside", "kept"])
+    assert ok(server.client.get(f"/v1/models/{name}/versions/2"))["summary"]["metrics"]["projects"] == 39
+    follow(page, "Train on a corrected table")
+    choose(page, EXAMPLES / "projects.csv", "a table")
+    expect(page.get_by_label("Model name")).to_have_value(name)
+    expect(page.get_by_label("Suspect rows to keep")).to_have_value("")

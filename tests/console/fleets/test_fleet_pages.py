@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.steps import (
+    IDLE_DIGITS,
     as_number,
     assert_reads_well,
     card,
@@ -20,6 +21,8 @@ from tests.console.steps import (
     table_under,
 )
 from tests.support.calls import ok, unique_name
+
+FACTS = "meter_id,fact,value\nhome,multiplier,10"
 
 
 @pytest.mark.usefixtures("either_width")
@@ -116,8 +119,26 @@ def test_a_new_fleet_goes_from_its_first_file_through_a_decision_to_a_bill(page,
     }
     table = download(page, "Download CSV", f"{name}-totals-2026-01-01-to-2026-01-31.csv")
     expected = server.client.get(f"/v1/fleets/{name}/totals", params={"format": "csv"})
-    pd.testing.assert_frame_equal(table, pd.read_csv(io.BytesIO(expected.content)))
+    pd.testing.assert_frame_equal(table, pd.read_csv(io.BytesIO(expected.content)).round(6))
     assert_reads_well(page)
+
+    follow(page, "Billed? Close this period")
+    press(page, "Close the period")
+    expect(page.get_by_text("No reading of it has changed since")).to_be_visible()
+    [period] = ok(server.client.get(f"/v1/fleets/{name}/periods"))["items"]
+    assert (period["start"], period["end"], period["run"]) == ("2026-01-01", "2026-02-01", 2)
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Reopen")
+    expect(page.get_by_text("There are none yet")).to_be_visible()
+
+    follow(page, "Meters")
+    for what, content in (("a roster", "Meter ID;District\nhome;east\nnew;east"), ("the facts", FACTS)):
+        (tmp_path / "list.csv").write_text(content)
+        choose(page, tmp_path / "list.csv", what)
+        press(page, f"Take in {what}")
+    expect(page.get_by_text("The file named 1 meter. The next run")).to_be_visible()
+    home = ok(server.client.get(f"/v1/fleets/{name}/meters", params={"meter_id": "home"}))["items"][0]
+    assert (home["group"], home["facts"][0]["multipliers"][0]["value"]) == ("east", 10)
 
     follow(page, "Bills on hold")
     page.get_by_text("Undo", exact=True).click()
@@ -129,6 +150,26 @@ def test_a_new_fleet_goes_from_its_first_file_through_a_decision_to_a_bill(page,
     press_enter(page)
     assert ok(server.client.get(f"/v1/fleets/{name}/decisions"))["items"][0]["undone"]["reason"] == "The wrong meter."
     assert ok(server.client.get(f"/v1/fleets/{name}/deliveries/1"))["withdrawn"]["reason"] == "A test file."
+
+
+@pytest.mark.parametrize(
+    ("path", "entries", "words"),
+    [
+        ("periods", {"start": "1 Feb 2026", "end": "1 Mar 2026", "billed": 1}, "has come since"),
+        ("periods", {"start": "1 Mar 2026", "end": "1 Feb 2026"}, "“Until” must be after “From”"),
+        ("runs", {"as_of": "soon"}, "“Settle the days before”: "),
+        ("meters", {"list": "roster"}, "“Roster” has no column meter_id"),
+    ],
+)
+def test_a_refusal_names_the_field_as_its_form_does(client, path, entries, words):
+    billed = {"billed": ok(client.get("/v1/fleets/demo"))["run"]}
+    response = client.post(f"/fleets/demo/{path}", data=billed | entries, files={"file": ("a.csv", "a,b\n1,2\n")})
+    assert response.is_client_error and words in response.text
+
+
+@pytest.mark.parametrize("path", ["/fleets/demo/totals", "/fleets/demo/worklist", "/models/demo-rate/forecast"])
+def test_a_download_has_no_idle_digits(client, path):
+    assert not IDLE_DIGITS.search(client.get(path, params={"download": "csv"}).raise_for_status().text)
 
 
 def test_a_new_fleet_never_replaces_one_of_the_same_name(client):

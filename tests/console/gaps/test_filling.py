@@ -29,7 +29,8 @@ def stretch_in_view(page):
 
 @pytest.mark.usefixtures("either_width")
 def test_a_file_from_the_first_page_is_sent_once_then_listed_drawn_compared_and_downloaded(page, server):
-    answer = server.client.post("/v1/impute/file", data={"kind": "interval"}, files={"file": READINGS.read_bytes()})
+    settings = {"kind": "interval", "decimals": 6}
+    answer = server.client.post("/v1/impute/file", data=settings, files={"file": READINGS.read_bytes()})
     expected, posts = pd.read_csv(io.BytesIO(answer.content)), []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
     page.goto(server.url)
@@ -56,6 +57,13 @@ def test_a_file_from_the_first_page_is_sent_once_then_listed_drawn_compared_and_
     assert stretch_in_view(page)[0] == end
     go_back(page)
     assert stretch_in_view(page) == (start, end)
+    plot = page.locator(".plot svg:visible")
+    plot.scroll_into_view_if_needed()
+    box, (left, right) = plot.bounding_box(), map(float, plot.get_attribute("data-axis").split())
+    at = [{"x": box["width"] * (left + share * (right - left)), "y": 80} for share in (0.2, 0.7)]
+    with page.expect_navigation():
+        plot.drag_to(plot, source_position=at[0], target_position=at[1])
+    assert [(edge - start) / (end - start) for edge in stretch_in_view(page)] == pytest.approx([0.2, 0.7], abs=0.01)
 
     follow(page, "Methods compared")
     errors = {row[0].split()[0]: float(row[1]) for row in table_under(page, "The methods compared")}

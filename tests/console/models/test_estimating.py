@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from gridseer.console.models.typed_rows import starting_row
 from tests.console.steps import (
     EXAMPLES,
+    IDLE_DIGITS,
     assert_reads_well,
     choose,
     download,
@@ -145,7 +146,9 @@ def test_a_file_comes_back_estimated_or_judged(page, server):
 
     page.get_by_label("Judge the costs").check()
     press(page, "Estimate")
-    assert set(download(page, "Download CSV", "projects-verdicts.csv")["verdict"]) == {"low", "typical", "high"}
+    judged = download(page, "Download CSV", "projects-verdicts.csv")
+    assert set(judged["verdict"]) == {"low", "typical", "high"}
+    assert not IDLE_DIGITS.search(judged["drivers"][0]) and "None" not in judged["drivers"][0]
     assert_reads_well(page)
 
 

@@ -33,6 +33,7 @@ def compare_options(
     count: Annotated[int, Query(alias="options", ge=2, le=MOST_OPTIONS)] = 2,
 ) -> Response:
     """The first option is the Estimate page's project, and a further one starts as a copy of it."""
+    viewed.require("project-cost")
     form, inputs = Form(entries, CostComparison, without=[*NOT_FOR_TYPING, "baseline"]), inputs_of(services, viewed)
     first = typed_row(form, starting_row(inputs))
     rows = {"in": first} | {letter: typed_row(form, first, letter) for letter in ascii_uppercase[1:count]}
@@ -48,6 +49,7 @@ def compare_options(
 @router.get("/models/{name}/basis")
 @heavy
 def print_basis(viewed: ViewedDep, entries: Entries, caller: AnyCaller, services: ServicesDep) -> Response:
+    viewed.require("project-cost")
     form = Form(entries, CostBasis, without=NOT_FOR_TYPING)
     row = as_row(typed_row(form, starting_row(inputs_of(services, viewed))))
     with form.keeping_refusal():

@@ -8,9 +8,10 @@ from gridseer.access.keys import Scope
 from gridseer.api.routes.fleets.common import Decider, Number
 from gridseer.api.routing import heavy
 from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, SaveAs, go_to
+from gridseer.console.downloads import ENERGY_DECIMALS, download
 from gridseer.console.fleets.shown import FleetDep
 from gridseer.console.forms import Form
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.errors import InvalidInput
 from gridseer.fleets.decisions import DecisionsQuery, Reasoned, list_decisions, undo_decision
 from gridseer.fleets.records.meters import has_meter
@@ -68,7 +69,7 @@ def show_totals(
             raise InvalidInput("The fleet has no such meter. Check the id.", "unknown_meter", ["meter_id"])
         start, end = publication.dates(query)
         if save_as:
-            content = write_table(totals_table(list(all_totals(publication, query))), save_as)
+            content = write_table(totals_table(list(all_totals(publication, query))).round(ENERGY_DECIMALS), save_as)
             return download(content, save_as, f"{fleet.name}-totals-{start}-to-{end - timedelta(days=1)}")
         shown = {"query": query, "start": start, "end": end}
         return page(request, "fleets/totals.html", form, fleet=fleet, totals=totals_page(publication, query), **shown)

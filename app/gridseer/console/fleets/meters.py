@@ -8,7 +8,7 @@ from fastapi import Query, Request, Response
 from gridseer.access.keys import Scope
 from gridseer.api.routes.fleets.common import Decider
 from gridseer.api.routing import AnyCaller, heavy
-from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, go_to
+from gridseer.console.addresses import ROWS_A_PAGE, Entries, Offset, address, go_to
 from gridseer.console.fleets.shown import FleetDep, ShownFleet
 from gridseer.console.forms import Form
 from gridseer.console.rendering import page, page_router
@@ -31,6 +31,7 @@ LABELS = {
     "start": Label("From", "Such as 24 Feb 2026 06:00."),
     "end": Label("Until", "The end of the last step."),
     "values": Label("Values to enter", "One a line for each step, as the meter should have sent it."),
+    "enter": Label("Enter values"),
     "reason": Label("Reason", "For whoever audits this later."),
 }
 
@@ -49,10 +50,10 @@ def describe_from_files(request: Request, fleet: FleetDep, entries: Entries, _ca
     form = Form(entries)
     with form.keeping_refusal():
         if form.text("list") == "facts":
-            describe_meters(fleet.store.db, fleet.name, [], read_facts(form.upload().file))
+            changed = describe_meters(fleet.store.db, fleet.name, [], read_facts(form.upload().file))
         else:
-            describe_meters(fleet.store.db, fleet.name, in_order(read_roster(form.upload().file, None)), [])
-        return go_to(request, f"{fleet.path}/meters?described=yes")
+            changed = describe_meters(fleet.store.db, fleet.name, in_order(read_roster(form.upload().file, None)), [])
+        return go_to(request, address(f"{fleet.path}/meters", changed.items()))
     return _list_page(request, fleet, form)
 
 

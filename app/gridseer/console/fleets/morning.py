@@ -10,9 +10,10 @@ from sqlalchemy import RowMapping, select
 from gridseer.access.keys import Scope
 from gridseer.api.routing import PagingDep, ServicesDep, heavy
 from gridseer.console.addresses import Offset, SaveAs, go_to
+from gridseer.console.downloads import download
 from gridseer.console.fleets.shown import FleetDep, ShownFleet
 from gridseer.console.rate.outlooks import drawn
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.db.schema import jobs, now
 from gridseer.fleets.records import runs
 from gridseer.fleets.records.fleets import jobs_of, list_fleets

@@ -6,6 +6,7 @@ from starlette.datastructures import FormData
 from gridseer.access.keys import Scope
 from gridseer.api.routing import ServicesDep
 from gridseer.console.addresses import Entries, go_to
+from gridseer.console.downloads import ENERGY_DECIMALS
 from gridseer.console.fleets.shown import FleetDep
 from gridseer.console.forms import Form
 from gridseer.console.rendering import page, page_router
@@ -45,6 +46,7 @@ def _form(entries: FormData, *models: type[Options]) -> Form:
 @router.api_route("/new-fleet", methods=["GET", "POST"])
 def create_fleet(request: Request, entries: Entries, services: ServicesDep) -> Response:
     form = _form(entries, FleetNaming)
+    form.suggest({"decimals": str(ENERGY_DECIMALS)})
     if request.method == "POST":
         with form.keeping_refusal():
             name = form.options(FleetNaming).name

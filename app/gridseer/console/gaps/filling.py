@@ -6,10 +6,11 @@ from fastapi import Request, Response
 
 from gridseer.api.routing import heavy
 from gridseer.console.addresses import Entries, Held, Offset, SaveAs, hold_and_show
+from gridseer.console.downloads import ENERGY_DECIMALS, download
 from gridseer.console.forms import Form
 from gridseer.console.gaps.held_fill import HeldFill
 from gridseer.console.gaps.meter_chart import meter_chart
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.console.zoom import From, Until
 from gridseer.errors import InvalidInput
 from gridseer.gaps.evaluate import compare_on_own_gaps
@@ -21,7 +22,7 @@ router.add_api_route("/fill", hold_and_show, methods=["POST"])
 
 
 def _fill(form: Form) -> HeldFill:
-    options = form.options(FileFillOptions)
+    options = form.options(FileFillOptions, **({} if form.text("decimals") else {"decimals": ENERGY_DECIMALS}))
     if form.text("facts"):
         with form.file("facts").open() as source:
             options = options.with_facts(read_facts(source))

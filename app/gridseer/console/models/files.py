@@ -1,9 +1,7 @@
 """Give a file of projects or days back with a model's answers added."""
 
-from collections.abc import Sequence
 from functools import partial
 
-import pandas as pd
 from fastapi import Request, Response, UploadFile
 
 from gridseer.api.answering import RowsUpload
@@ -12,16 +10,16 @@ from gridseer.api.routes.project_cost import CostAssessmentUpload, CostPredictio
 from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.table import Table
 from gridseer.console.addresses import ROWS_A_PAGE, Entries, Held, Offset, SaveAs, hold_and_show
+from gridseer.console.downloads import download, rounded
 from gridseer.console.forms import Form
 from gridseer.console.models.estimating import NOT_FOR_TYPING, job_for
 from gridseer.console.models.typed_rows import inputs_of
 from gridseer.console.models.versions import ViewedDep
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.tables.write import write_table
 from gridseer.workflows.serving.answer import ESTIMATE_COSTS, ESTIMATE_RATES, JUDGE_COSTS, RowJob
 from gridseer.workflows.serving.estimate_files import estimate_file
 
-DIGITS = 6
 USUAL_QUANTILES = "P50, P80, P90"
 UPLOADS: dict[RowJob, type[RowsUpload]] = {
     ESTIMATE_COSTS: CostPredictionUpload,
@@ -57,8 +55,10 @@ def estimate_rows(
             options = form.options(UPLOADS[job], file=UploadFile(source), **viewed.choice, **total)
             estimated = estimate_file(services, job, source, options, caller)
         if save_as:
-            sheets = {name: _rounded(sheet) for name, sheet in estimated.sheets.items()}
-            content = write_table(_rounded(estimated.table, estimated.own_columns), save_as, estimated.findings, sheets)
+            sheets = {name: rounded(sheet, ["cost"]) for name, sheet in estimated.sheets.items()}
+            content = write_table(
+                rounded(estimated.table, [*estimated.own_columns, "cost"]), save_as, estimated.findings, sheets
+            )
             return download(content, save_as, f"{file.stem}-{'verdicts' if job is JUDGE_COSTS else 'estimates'}")
         form.findings, rows = estimated.findings, slice(offset, offset + ROWS_A_PAGE)
         labels = [row.popitem()[1] for row in Table(estimated.table.iloc[rows, :1]).to_rows()]
@@ -66,13 +66,3 @@ def estimate_rows(
         shown = list(zip(labels, estimated.items[rows], strict=True))
         return show(estimated=estimated, items=estimated.items, shown=shown, offset=offset)
     return show(estimated=None)
-
-
-def _rounded(table: pd.DataFrame, own_columns: Sequence[str] = ()) -> pd.DataFrame:
-    """Spare the reader digits that mean nothing, but leave the user's own numbers as they came."""
-    added = table.select_dtypes("float").drop(columns=[*own_columns, "cost"], errors="ignore")
-    return table.assign(**{str(name): column.map(_significant) for name, column in added.items()})
-
-
-def _significant(value: float) -> float:
-    return round(value, 0) if abs(value) >= 10**DIGITS else float(f"{value:.{DIGITS}g}")

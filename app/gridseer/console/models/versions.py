@@ -9,11 +9,13 @@ from gridseer.api.routing import Admin, ServicesDep
 from gridseer.console.addresses import Offset, go_to
 from gridseer.console.rendering import page, page_router
 from gridseer.db.paging import Paging
+from gridseer.errors import NotFound
 from gridseer.presentation.verdicts import verdict_on
 from gridseer.registry import aliases, versions
 from gridseer.registry.names import PRODUCTION, Name, VersionNumber
 from gridseer.registry.promotion import harms
 from gridseer.registry.versions import ModelInfo, VersionRecord
+from gridseer.training import Task
 
 LATEST_PROMOTIONS = Paging(limit=10)
 VERSIONS_A_PAGE = 20
@@ -31,6 +33,10 @@ class Viewed:
     @property
     def choice(self) -> dict[str, str | int]:
         return {"model": self.model["name"], "version": self.version["version"]}
+
+    def require(self, task: Task) -> None:
+        if self.model["task"] != task:
+            raise NotFound(f"There is no such page for '{self.model['name']}', which is a model of another kind.")
 
 
 def _viewed(name: Name, services: ServicesDep, version: VersionNumber | None = None) -> Viewed:

@@ -6,10 +6,11 @@ from gridseer.api.routing import AnyCaller, ServicesDep, heavy
 from gridseer.columns.options import ReadOptions
 from gridseer.columns.table import Table
 from gridseer.console.addresses import Entries, Held, SaveAs, hold_and_show
+from gridseer.console.downloads import download, rounded
 from gridseer.console.forms import Form
 from gridseer.console.models.versions import ViewedDep
 from gridseer.console.rate.outlooks import drawn
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.online_rate.options import ForecastOptions
 from gridseer.online_rate.rates import FULL
 from gridseer.presentation.forecast_table import forecast_table
@@ -33,6 +34,7 @@ def forecast(
     save_as: SaveAs = None,
 ) -> Response:
     """Until a file of the latest days is chosen, the forecast continues from the training table."""
+    viewed.require("online-rate")
     form = Form(entries, ForecastOptions, ReadOptions, held=held)
     with form.keeping_refusal():
         table, ahead = _table(form, "file"), _table(form, "ahead")
@@ -40,7 +42,7 @@ def forecast(
         answer = forecast_rates(services, form.options(RateForecast, **rows, **viewed.choice), caller)
         form.findings = [*(table.findings if table else []), *answer["findings"]]
         if save_as:
-            content = write_table(forecast_table(answer), save_as, form.findings)
+            content = write_table(rounded(forecast_table(answer)), save_as, form.findings)
             return download(content, save_as, f"{answer['model']}-{answer['origin']}-forecast")
         full = FULL[viewed.version["record"]["data"]["scale"]]
         plots = drawn(answer, full, form.text("district"))

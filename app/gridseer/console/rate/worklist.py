@@ -6,8 +6,9 @@ from fastapi import Request, Response
 
 from gridseer.api.routing import heavy
 from gridseer.console.addresses import Entries, Held, Offset, SaveAs, hold_and_show
+from gridseer.console.downloads import download
 from gridseer.console.forms import Form
-from gridseer.console.rendering import download, page, page_router
+from gridseer.console.rendering import page, page_router
 from gridseer.presentation.labels import Label
 from gridseer.presentation.worklist_table import worklist_table
 from gridseer.tables.write import write_table

@@ -119,7 +119,9 @@ def _check_early(services: Services, form: Form, task: Task, dataset_id: str, ta
     if task == "project-cost" and len(table.frame) < LEAST_PROJECTS:
         raise InvalidInput(f"A model needs {LEAST_PROJECTS} past projects, and the table has {len(table.frame)}.")
     if not form.text("target"):
-        raise InvalidInput(NO_TARGET[task], fields=["target"])
+        has_times = any(column.dtype.kind == "M" for _, column in table.frame.items())
+        elsewhere = " Meter readings go to Fill gaps, or to a fleet." if has_times else ""
+        raise InvalidInput(NO_TARGET[task] + elsewhere, fields=["target"])
     settle(services, training_of(form, task, dataset_id), table)
 
 

@@ -47,6 +47,8 @@ def _read_entries(source: IO[bytes], options: ReadOptions, model: type[Entry], f
     try:
         table = read_table(source, options.model_copy(update={"text_columns": ["meter_id"]}))
     except GridseerError as error:
+        if error.fields == ["text_columns"]:
+            raise InvalidInput(f"`{field}` has no column meter_id. Add it.", "unknown_column", [field]) from None
         raise (error if field == "file" else error.about(f"`{field}`")) from None
     if len(table.frame) > limit:
         raise TooLarge(f"`{field}` has more than {limit:,} rows. Send a part of the fleet.", fields=[field])

@@ -12,6 +12,7 @@ from gridseer.columns.cells import column_key, shown
 from gridseer.columns.options import ReadOptions
 from gridseer.errors import TooLarge
 from gridseer.findings import Finding
+from gridseer.presentation.figures import as_typed, significant
 from gridseer.tables.read import read_table
 from gridseer.tables.write import with_estimates
 from gridseer.workflows.services import Services
@@ -62,8 +63,12 @@ def _as_text(cell: Any) -> Any:
     if isinstance(cell, list):
         return "; ".join(map(str, map(_as_text, cell)))
     if isinstance(cell, dict):
-        return ", ".join(f"{name}={_as_text(part)}" for name, part in cell.items())
+        return ", ".join(f"{name}={_as_text(_shortened(part))}" for name, part in cell.items() if part is not None)
     return cell
+
+
+def _shortened(part: Any) -> Any:
+    return as_typed(significant(part)) if isinstance(part, float) else part
 
 
 def _added_columns(answer: Mapping[str, Any], items: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
