@@ -11,7 +11,6 @@ from dbos import DBOS
 
 from gridseer.db.postgres import postgres_engine
 from gridseer.jobs.child import exit_with_parent, preload
-from gridseer.jobs.leftovers import remove_leftovers
 from gridseer.jobs.queue import (
     APPLICATION,
     APPLICATION_VERSION,
@@ -29,6 +28,7 @@ from gridseer.logs import configure_logging, fields
 from gridseer.settings import Settings
 from gridseer.storage.store import Store, open_store
 from gridseer.workflows.catalogue import CHORES, TASK_MODULES
+from gridseer.workflows.clearing import clear_up_again
 from gridseer.workflows.durable import JobRunner
 
 # A job wakes its own worker for its parts, so only the other workers wait for that poll.
@@ -107,7 +107,7 @@ def run_worker(settings: Settings) -> None:
         rescuer.settle_open_jobs(runner.give_up)
 
     _keep_doing(rescue, beat_seconds, stop)
-    _keep_doing(partial(remove_leftovers, store), LEFTOVER_SECONDS, stop)
+    _keep_doing(partial(clear_up_again, store), LEFTOVER_SECONDS, stop)
     for chore in CHORES:
         _keep_doing(partial(chore.work, store, queue), chore.every_seconds, stop)
     logger.info("Worker started", extra=fields(worker=worker_id))

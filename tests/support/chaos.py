@@ -18,6 +18,7 @@ from gridseer.access.keys import ENVIRONMENT_KEY
 from gridseer.db import schema
 from gridseer.jobs import leftovers
 from gridseer.jobs.records import OPEN
+from gridseer.workflows.clearing import clear_up_again
 from tests.fleets.local import day, export, loads
 from tests.support.calls import ok, predict, small_projects
 from tests.support.cluster import KEY, WORKER_TIMEOUT_SECONDS
@@ -207,12 +208,13 @@ class Chaos:
         assert {job["id"] for job in store.db.all(sent)} <= set(self.caller.accepted)
         wait_until(lambda: not store.db.first(select(jobs.c.id).where(jobs.c.status.in_(OPEN))), what="upkeep to end")
         with patch.object(leftovers, "now", lambda: schema.now() + timedelta(days=1)):
-            leftovers.remove_leftovers(store)  # as a worker does within two hours
+            clear_up_again(store)  # as a worker does within two hours
         assert [path for path in store.files.under("jobs") if not path.endswith("/result.csv")] == []
         artifacts = {version["path"] for version in store.db.all(select(schema.versions.c.path))}
-        wait_until(lambda: set(store.files.under("artifacts")) == artifacts, what="unused artifacts to be removed")
+        assert set(store.files.under("artifacts")) == artifacts
         listed = {
             row["path"] for table in (schema.fleet_files, schema.fleet_runs) for row in store.db.all(select(table))
         }
-        wait_until(lambda: set(store.files.under("fleets")) == listed, what="unlisted fleet files to be removed")
+        stored = set(store.files.under("fleets"))
+        assert stored == listed, {"unlisted": stored - listed, "missing": listed - stored}
         wait_until(lambda: not any(self.cluster.temporary.glob("gridseer-*/*")), what="scratch files to be removed")

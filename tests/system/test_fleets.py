@@ -10,6 +10,7 @@ from gridseer.access.keys import Scope, create_key
 from gridseer.db import schema
 from gridseer.settings import Settings
 from gridseer.storage.store import open_store
+from gridseer.workflows.clearing import clear_up_again
 from tests.fleets.local import day, loads
 from tests.support.backends import Postgres, S3Server
 from tests.support.calls import ended, ok, problem
@@ -78,6 +79,8 @@ def test_an_erased_meter_is_in_no_file_and_no_row(server, store):
             if secret in text
         ]
 
+    stray = stored_files(server, store, fleet)[0].with_name("written-late.json")
+    stray.write_text(secret)
     assert traces()
     fleet.result(ok(server.client.delete(f"{fleet.path}/meters", params={"meter_id": secret})))
     assert fleet.result(fleet.start_run(22))["series"] == 1
@@ -88,6 +91,20 @@ def test_an_erased_meter_is_in_no_file_and_no_row(server, store):
     fleet.result(ok(server.client.delete(fleet.path)))
     assert not any(path.exists() for path in files)
     assert problem(server.client.get(fleet.path), 404)["code"] == "unknown_fleet"
+
+
+def test_what_a_frozen_step_writes_after_its_job_is_removed_and_nothing_else_is(server, store):
+    fleet = ServedFleet(server.client)
+    fleet.night(loads(2), 2)
+    fleet.night(loads(2) + 1, 2)
+    fleet.result(ok(server.client.post(f"{fleet.path}/compactions")))
+    files = stored_files(server, store, fleet)
+    of_unknown_job = files[0].parent.with_name("unknown-job") / "received.parquet"
+    of_unknown_job.parent.mkdir()
+    for path in (of_unknown_job, *(file.with_name("late.parquet") for file in files)):
+        path.touch()
+    clear_up_again(store)
+    assert set(stored_files(server, store, fleet)) == {*files, of_unknown_job}
 
 
 def test_a_retention_period_erases_old_days_and_leaves_the_rest(server, store):

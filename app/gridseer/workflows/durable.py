@@ -9,13 +9,13 @@ from dbos import DBOS
 
 from gridseer.errors import GridseerError
 from gridseer.jobs.child import Abandoned
-from gridseer.jobs.paths import job_folder, work_folder
 from gridseer.jobs.queue import JOB_WORKFLOW, JobQueue
 from gridseer.jobs.records import OPEN, JobError, end_job, job_row
 from gridseer.logs import fields
 from gridseer.storage.failures import as_refusal
 from gridseer.storage.store import Store
 from gridseer.workflows.catalogue import JOB_FLOWS, TASKS
+from gridseer.workflows.clearing import clear_up_if_ended
 from gridseer.workflows.job_flow import Part, RunningJob, Workshop, given_up
 from gridseer.workflows.outages import outlasting_outages
 
@@ -61,32 +61,23 @@ class JobRunner:
             self._workshop.halt_if_stopping()
             outlasting_outages(self._store, self._fail, job_id, as_refusal(error))
         finally:
-            outlasting_outages(self._store, self._clear_up_if_ended, job_id)
+            outlasting_outages(self._store, clear_up_if_ended, self._store, job_id, job)
         logger.info("Job ended", extra=fields(job=job_id))
 
     def _run_part(self, part: Part, job_id: str, *arguments_then_span: Any) -> Any:
         *arguments, span = arguments_then_span
+        job = outlasting_outages(self._store, job_row, self._store.db, job_id)
         try:
             return self._workshop.run_task(job_id, part, tuple(arguments), span)
         finally:
             # A part may write after its job has failed or been cancelled, and cleared up.
-            outlasting_outages(self._store, self._clear_up_if_ended, job_id)
+            outlasting_outages(self._store, clear_up_if_ended, self._store, job_id, job)
 
     def give_up(self, job_id: str) -> None:
         self._fail(job_id, given_up())
-        self._clear_up_if_ended(job_id)
+        clear_up_if_ended(self._store, job_id)
 
     def _fail(self, job_id: str, error: GridseerError) -> None:
         logger.warning("Job failed", extra=fields(job=job_id, code=error.code))
         with self._store.db.changing() as connection:
             end_job(connection, job_id, "failed", error=JobError(code=error.code, detail=error.detail))
-
-    def _clear_up_if_ended(self, job_id: str) -> None:
-        """Remove the job's input, and whatever its broken-off attempts left."""
-        job, files = job_row(self._store.db, job_id), self._store.files
-        if job and job["status"] in OPEN:
-            return
-        files.remove(work_folder(job_id) if job and job["status"] == "succeeded" else job_folder(job_id))
-        files.remove_unfinished(job_folder(job_id))
-        if job and (clear_up := JOB_FLOWS[job["kind"]].clear_up):
-            clear_up(self._store, job)

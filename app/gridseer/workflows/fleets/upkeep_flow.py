@@ -101,6 +101,8 @@ def _erase_files(store: Store, job: RunningJob) -> None:
 def _plan_erasure(store: Store, job: RunningJob) -> int:
     fleet, meter_id = _fleet(store, job.request), job.request["meter_id"]
     ended = store.db.all(select(jobs).where(jobs_of(fleet["name"]), jobs.c.finished_at.is_not(None)))
+    for row in ended:  # a stray file could name the meter too
+        remove_unpublished(store, row)
     naming = [row["id"] for row in ended if erasure.names([row["request"], row["result"], row["error"]], meter_id)]
     job.queue.delete_where(jobs.c.id.in_(naming))
     slot, files = slot_of(meter_id), listed_files(store.db, fleet["name"])
@@ -141,8 +143,8 @@ def _clear_up(store: Store, job: RowMapping) -> None:
     remove_unpublished(store, job)
     with suppress(NotFound):
         fleet = _fleet(store, job["request"])
-        is_erasure = job["kind"] == "fleet-erasure"
-        remove_retired_files(store, fleet["name"], now() if is_erasure else now() - GRACE, fleet["kept_from"])
+        retired_before = (job["finished_at"] or now()) if job["kind"] == "fleet-erasure" else now() - GRACE
+        remove_retired_files(store, fleet["name"], retired_before, fleet["kept_from"])
 
 
 UPKEEP = JobFlow(keep_up, (REWRITE,), _clear_up)
