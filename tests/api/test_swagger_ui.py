@@ -1,5 +1,7 @@
 """Every example succeeds from Swagger UI's "Try it out", with no network but the server."""
 
+import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -25,6 +27,14 @@ REFUSALS = {
 }
 
 
+def part_for(spec, path, method):
+    """The spec of one operation. Swagger UI goes through all of a spec to open each, which takes it seconds."""
+    paths, schemas = {path: {method: spec["paths"][path][method]}}, {}
+    while wanted := set(re.findall(r'#/components/schemas/([^"]+)', json.dumps([paths, schemas]))) - schemas.keys():
+        schemas |= {name: spec["components"]["schemas"][name] for name in wanted}
+    return spec | {"paths": paths, "tags": [], "components": spec["components"] | {"schemas": schemas}}
+
+
 def try_out(page, path, operation):  # noqa: F811
     block = page.locator(f".opblock[id$='-{operation['operationId']}']")
     block.locator(".opblock-summary-control").click()
@@ -39,7 +49,6 @@ def try_out(page, path, operation):  # noqa: F811
         assert code.startswith("4") and refusal in answer, (path, answer[:1000])
     else:
         assert code.startswith("2"), (path, answer[:1000])
-    block.locator(".opblock-summary-control").click()
 
 
 def test_every_example_succeeds_after_authorising(page, demo_server):  # noqa: F811
@@ -51,8 +60,9 @@ def test_every_example_succeeds_after_authorising(page, demo_server):  # noqa: F
         page.locator(".modal-ux button.authorize").click()
         page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
 
-        paths = ok(server.client.get("/openapi.json"))["paths"]
-        operations = [(path, operation) for path, methods in paths.items() for operation in methods.values()]
+        spec = ok(server.client.get("/openapi.json"))
+        operations = [(path, method) for path, methods in spec["paths"].items() for method in methods]
         expect(page.locator(".opblock")).to_have_count(len(operations))
-        for path, operation in operations:
-            try_out(page, path, operation)
+        for path, method in operations:
+            page.evaluate("text => { ui.specActions.updateSpec(text) }", json.dumps(part_for(spec, path, method)))
+            try_out(page, path, spec["paths"][path][method])
