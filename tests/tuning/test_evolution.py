@@ -19,11 +19,6 @@ def test_stays_within_its_bounds_and_budget():
     assert ((BOUNDS[:, 0] <= search.points) & (search.points <= BOUNDS[:, 1])).all()
 
 
-def test_stops_at_the_threshold():
-    search = evolve(rosen, BOUNDS, evaluations=1500, seed=0, population=20, threshold=0.1)
-    assert search.errors.min() <= 0.1 < search.errors[:-20].min()
-
-
 def test_stops_when_the_population_agrees():
     assert len(evolve(lambda point: 1.0, BOUNDS, evaluations=600, seed=0).points) == 12
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
-from gridseer.selection.evidence import refine_weights
+from gridseer.selection.evidence import EVIDENCE_POWER, refine_weights
 from gridseer.selection.relevance import curved_relevance, even_relevance, shares
 from gridseer.svr.monotone import MOST_CURVED_INPUTS
 
@@ -68,9 +68,8 @@ def weighted_metric(
     priors = np.array([shares(curved), shares(relevance[offered])])
     process = refine_weights(standard[rows, offered], target[rows], priors, columns)
     weights, influence = process.weights, process.influence() + NEARLY_NOTHING
-    telling = _telling_columns(
-        np.bincount(columns, influence).astype(float), CHANCE * weights.noise / len(target[rows])
-    )
+    chance = CHANCE * weights.noise / (EVIDENCE_POWER * len(target[rows]))
+    telling = _telling_columns(np.bincount(columns, influence).astype(float), chance)
     kept = _strongest_first(influence)
     kept = kept[(np.isin(columns, telling) | facts.required[offered])[kept]]
     gamma = 2 * float(weights.gaussian[kept].sum())

@@ -24,6 +24,9 @@ GAMMA, SIGNAL, TREND, NOISE, NARROW_SHARE = 0.6, 0.5, 0.2, 0.15, 0.3
 DEVIATIONS = np.array([1.0, 1.0, 1.5, 1.5, 1.0])
 # The levels of a category move together, and each by this much on its own.
 LEVEL_DEVIATION = 0.5
+# The process is only a rough model of a real table, so its evidence counts at this power (a tempered posterior). At 1
+# the weights follow single rows, and predict no better for it.
+EVIDENCE_POWER = 0.5
 LEAST_NOISE = 1e-4
 INTERCEPT_VARIANCE = 0.3
 FARTHEST_SCORE = 8
@@ -155,7 +158,6 @@ class Posterior:
         by_noise = (weights.noise - LEAST_NOISE) * np.diag(by_cell) @ self.row_noise
         by_odds = (1 - weights.narrow_share) * by_narrow - weights.narrow_share * by_wide
         overall = DEVIATIONS * [by_gaussian.sum(), by_wide + by_narrow, by_linear.sum(), by_noise, by_odds]
-        value = self._target @ process.dual / 2 + process.half_log_determinant + scores @ scores / 2
-        return float(value), scores + np.concatenate(
-            [overall, self._loadings @ by_gaussian, self._loadings @ by_linear]
-        )
+        misfit = self._target @ process.dual / 2 + process.half_log_determinant
+        by_score = np.concatenate([overall, self._loadings @ by_gaussian, self._loadings @ by_linear])
+        return float(EVIDENCE_POWER * misfit + scores @ scores / 2), EVIDENCE_POWER * by_score + scores

@@ -65,11 +65,12 @@ def _lasso(inputs: FloatArray, target: FloatArray) -> FloatArray:
 
 
 def even_relevance(standard: FloatArray) -> FloatArray:
-    """Equal shares, but less for a rare yes-or-no input, whose few rows standardising has thrown far out."""
-    low, high = standard.min(axis=0), standard.max(axis=0)
-    two_valued = ((standard == low) | (standard == high)).all(axis=0)
-    share_high = (standard == high).mean(axis=0)
-    return shares(np.where(two_valued, 4 * share_high * (1 - share_high), 1.0))
+    """Equal shares, but less for an input that is the same in most rows: standardising throws the others far out.
+
+    A rare yes-or-no is one, and so is a size that few projects have.
+    """
+    same = (standard == np.median(standard, axis=0)).mean(axis=0).clip(min=0.5)
+    return shares(4 * same * (1 - same))
 
 
 def shares(scores: FloatArray) -> FloatArray:

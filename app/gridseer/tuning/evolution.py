@@ -1,7 +1,7 @@
 """Differential evolution, DE/best/2/bin with greedy selection."""
 
 import numpy as np
-from scipy.optimize import OptimizeResult, differential_evolution
+from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
 from gridseer.arrays import FloatArray
@@ -14,14 +14,9 @@ AGREEMENT = 0.003  # stop once the population's errors spread by less than this 
 
 
 def evolve(
-    objective: Objective,
-    bounds: FloatArray,
-    evaluations: int,
-    seed: int,
-    population: int = POPULATION,
-    threshold: float = 0.0,
+    objective: Objective, bounds: FloatArray, evaluations: int, seed: int, population: int = POPULATION
 ) -> Search:
-    """Minimise until the error reaches `threshold`, the population agrees or the evaluations are spent."""
+    """Minimise until the population agrees or the evaluations are spent."""
     points: list[FloatArray] = []
     errors: list[float] = []
 
@@ -29,9 +24,6 @@ def evolve(
         points.append(point.copy())
         errors.append(objective(point))
         return errors[-1]
-
-    def good_enough(intermediate_result: OptimizeResult) -> bool:
-        return bool(intermediate_result.fun <= threshold)
 
     rng = np.random.default_rng(seed)
     first_generation = qmc.scale(qmc.LatinHypercube(len(bounds), rng=rng).random(population), *bounds.T)
@@ -44,7 +36,6 @@ def evolve(
         mutation=MUTATION,
         recombination=CROSSOVER,
         tol=AGREEMENT,
-        callback=good_enough,
         polish=False,
         rng=rng,
     )

@@ -48,6 +48,14 @@ def test_one_suspect_cost_is_kept_by_its_row():
     assert summary["metrics"]["projects"] == 29
 
 
+def test_three_zeros_too_many_are_found_in_a_wide_scatter_that_has_no_long_tail():
+    table = example_projects(300)
+    errors = np.random.default_rng(0).normal(0, 1.3, 300)
+    errors[0] = -0.5  # so the slip leaves an error of under five deviations
+    projects = projects_of(mistyped(table.assign(cost=table.cost * np.exp(errors)), {1: 1000}))
+    assert list(np.flatnonzero(find_suspects(projects).marked)) == [0]
+
+
 @pytest.mark.parametrize("keep", [False, True])
 def test_mistyped_costs_hardly_move_estimates_or_the_total_even_if_they_are_kept(keep):
     trained = train_on(mistyped(example_projects(), {5: 1000, 9: 0.001}), keep_suspect_costs=keep)

@@ -10,14 +10,14 @@ from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.fit.predictor import Guess
 
 # How fast the spread grows with distance from past projects: a prior with its deviation, and the limits.
-POWER, POWER_PRIOR, POWER_LIMITS = 0.2, 0.14, (0.05, 0.5)
+POWER, POWER_PRIOR, POWER_LIMITS = 0.2, 0.07, (0.05, 0.5)
 FARTHEST = 100.0  # in usual squared distances
 # The priors' deviations for how the log of the spread changes with a standardised log cost, and along each input.
 LEVEL_PRIOR, INPUT_PRIOR = 0.2, 0.35
 MOST_LEVEL_DEVIATIONS = 2.5
 # The log of an error's size has about this precision, and no error counts for more than this many usual ones.
-ERROR_PRECISION, MOST_ERROR_SIZE = 1.4, 5.0
-PRIOR_SCALES = np.array([0.0, 0.5, 1.0, 1.5])
+ERROR_PRECISION, MOST_ERROR_SIZE = 1.4, 3.0
+PRIOR_SCALES = np.array([0.0, 0.5, 1.0])
 TILT_STEPS = 8
 TILT_RANGE = (0.03, 0.99)  # of past projects
 LEAST_SPREAD, MOST_SPREAD = 1e-4, 5.0

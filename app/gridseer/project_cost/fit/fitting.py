@@ -1,9 +1,9 @@
 """Fit one predictor: encode, select and tune on the given projects, and on nothing else."""
 
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
-from sklearn.model_selection import GroupKFold
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.cleaning import iqr_fences
@@ -31,20 +31,26 @@ class CostFit:
     learned: Learned
 
 
-def group_folds(groups: IntArray, count: int, seed: int) -> Folds:
-    """Split rows at random, with each group on one side."""
-    splitter = GroupKFold(min(count, len(np.unique(groups))), shuffle=True, random_state=seed)
-    return list(splitter.split(groups, groups=groups))
+def steady_folds(projects: Projects, places: IntArray, groups: IntArray, count: int, seed: int) -> Folds:
+    """Split the groups at `places` in the order of a hash, so that a few rows more or less move few others."""
+    firsts, numbers = np.unique(groups[places], return_index=True, return_inverse=True)[1:]
+    # A category's codes follow how common its levels are, so other rows can change them.
+    is_number = [kind != "category" for kind in projects.schema.kinds]
+    cells = np.column_stack([projects.raw[places[firsts]][:, is_number], projects.costs[places[firsts]]])
+    hashes = [blake2b(row.tobytes(), key=str(seed).encode(), digest_size=8).hexdigest() for row in cells]
+    count = min(count, len(firsts))
+    folds = (np.argsort(hashes, kind="stable").argsort() * count // len(firsts))[numbers]
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
 
 
 def fit(projects: Projects, places: IntArray, groups: IntArray, recipe: CostRecipe) -> CostFit:
     """Learn from the projects at `places`."""
-    raw, log_costs, groups, schema = projects.raw[places], projects.log_costs[places], groups[places], projects.schema
+    raw, log_costs, schema = projects.raw[places], projects.log_costs[places], projects.schema
     encoder = Encoder.fit(raw, schema)
     if recipe.clip_to_fences and len(encoder.numbers):
         encoder = _fenced(encoder, raw)
-    folds = group_folds(groups, recipe.tuning_folds, recipe.plan.seed)
-    distinct = np.unique(groups, return_index=True)[1]
+    folds = steady_folds(projects, places, groups, recipe.tuning_folds, recipe.plan.seed)
+    distinct = np.unique(groups[places], return_index=True)[1]
     features, numbers = encoder.transform(raw), [schema.names[column] for column in encoder.numbers]
     signs = projects.directions.of_features(numbers, features[distinct], log_costs[distinct], recipe.sizes_increase)
     required = np.array([schema.names[column] in projects.directions.required for column in encoder.sources])

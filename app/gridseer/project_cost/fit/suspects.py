@@ -5,9 +5,11 @@ times stays in, however rare, and in a table that scatters widely only a slip of
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import stats
+from scipy.special import softmax
 
 from gridseer.arrays import BoolArray, FloatArray
 from gridseer.columns.cells import shown
@@ -21,15 +23,15 @@ SLIP_SHARES_WEIGHT = 200  # in projects; a table with many slips of one size out
 # Any other slip, which is taken to be at least fivefold and spread evenly over this range of log costs.
 OTHER_SLIP_SHARE, LEAST_SLIP, SLIP_RANGE = 0.002, 5.0, 25.0
 SCATTER = stats.t(6)
-# Some tables have a long tail of truly cheap projects. Its degrees of freedom are whichever of these fit best.
-LOW_TAILS = (3.0, 6.0)
+# Some tables have a long tail of truly cheap projects. Few have one of dear projects. In degrees of freedom:
+LOW_TAILS, HIGH_TAILS = (3.0, 6.0), (6.0, 20.0)
 SIDE_QUANTILE = 0.85
 SIDE_WEIGHT = 50  # with this many projects, each side's own scatter counts as much as that of both
 FAR_OUT = 4.0  # errors beyond this many spreads are kept out of the second fit, suspect or not
 TAMED_SPREADS = 2.5
 NEAR_A_POWER = 3.0  # in spreads
 MOST_FITS = SHARE_STEPS = 3
-MOST_SUSPECT_SHARE = 0.25
+SUSPECT_CHANCE, MOST_SUSPECT_SHARE = 0.5, 0.25
 LEAST_SPREAD = 0.01
 KEEPING_FIELDS = ["keep_suspect_costs", "keep_suspect_rows"]
 
@@ -69,7 +71,7 @@ def find_suspects(projects: Projects) -> Suspects:
         quick = quick_errors(projects, trusted)
         errors = quick.errors - np.median(quick.errors)
         below, above = _side_spreads(errors, quick.spreads)
-        marked = _likelier_a_slip(errors, below, above)
+        marked = _chances_of_a_slip(errors, below, above) > SUSPECT_CHANCE
         usual = ~marked
         if not done:
             usual &= (errors > -FAR_OUT * below) & (errors < FAR_OUT * above)
@@ -93,21 +95,29 @@ def _side_spreads(errors: FloatArray, spreads: FloatArray) -> tuple[FloatArray, 
     return np.maximum(below * spreads, LEAST_SPREAD), np.maximum(above * spreads, LEAST_SPREAD)
 
 
-def _likelier_a_slip(errors: FloatArray, below: FloatArray, above: FloatArray) -> BoolArray:
+def _chances_of_a_slip(errors: FloatArray, below: FloatArray, above: FloatArray) -> FloatArray:
+    """Average over the shapes that the scatter's two tails may have, each by how well it fits the table."""
     large = np.abs(errors) > np.log(LEAST_SLIP)
     other = np.where(large, OTHER_SLIP_SHARE / SLIP_RANGE, 0) + 1e-300
-    mixtures = []
-    for low_tail in LOW_TAILS:
-        own = errors - np.log(10) * np.append(0, _ZEROS)[:, None]
-        low_scale = below * SCATTER.ppf(SIDE_QUANTILE) / stats.t.ppf(SIDE_QUANTILE, low_tail)
-        densities = np.where(own < 0, stats.t.pdf(own, low_tail, scale=low_scale), SCATTER.pdf(own / above) / above)
+    own = errors - np.log(10) * np.append(0, _ZEROS)[:, None]
+    chances, fits = [], []
+    for low, high in product(_densities(own, below, LOW_TAILS), _densities(own, above, HIGH_TAILS)):
+        densities = np.where(own < 0, low, high)
         genuine, slipped, shares = densities[0], densities[1:], _SHARES
         for _ in range(SHARE_STEPS):
-            chances = shares[:, None] * slipped / (genuine + shares @ slipped + other)
-            shares = (chances.sum(axis=1) + SLIP_SHARES_WEIGHT * _SHARES) / (len(errors) + SLIP_SHARES_WEIGHT)
-        mixtures.append(((1 - shares.sum()) * genuine, shares @ slipped + other))
-    genuine, slip = max(mixtures, key=lambda mixture: np.log(sum(mixture)).sum())
-    return np.asarray(large & (slip > genuine))
+            of_each = shares[:, None] * slipped / (genuine + shares @ slipped + other)
+            shares = (of_each.sum(axis=1) + SLIP_SHARES_WEIGHT * _SHARES) / (len(errors) + SLIP_SHARES_WEIGHT)
+        slip = shares @ slipped + other
+        either = (1 - shares.sum()) * genuine + slip
+        chances.append(slip / either)
+        fits.append(np.log(either).sum())
+    return np.asarray(large * (softmax(fits) @ chances))
+
+
+def _densities(errors: FloatArray, spreads: FloatArray, tails: tuple[float, ...]) -> list[FloatArray]:
+    """Student's t with each of these degrees of freedom, all with the same `SIDE_QUANTILE`."""
+    reach = spreads * SCATTER.ppf(SIDE_QUANTILE)
+    return [stats.t.pdf(errors, tail, scale=reach / stats.t.ppf(SIDE_QUANTILE, tail)) for tail in tails]
 
 
 def _factors(errors: FloatArray, spreads: FloatArray) -> FloatArray:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from gridseer.arrays import FloatArray, IntArray
 from gridseer.flow.baselines import Baseline, baseline_predictions
 from gridseer.intervals import ErrorCurve
 from gridseer.project_cost.data.projects import Projects
 from gridseer.project_cost.fit.calibration import CostSpread, Drift
-from gridseer.project_cost.fit.fitting import CostFit, fit
+from gridseer.project_cost.fit.fitting import CostFit, fit, steady_folds
 from gridseer.project_cost.fit.predictor import Guess
 from gridseer.project_cost.recipes import CostRecipe
 from gridseer.training import Progress
@@ -49,7 +48,7 @@ def validate(
     """No estimate comes from the `served` model. It only says where each project lies, for the spreads."""
     points = served.predictor.points(projects.raw[:, served.columns])
     fold_count = next(folds for least, folds in FOLDS_FROM_PROJECTS.items() if groups.max() + 1 >= least)
-    folds = steady_folds(projects, groups, fold_count, recipe.plan.seed)
+    folds = steady_folds(projects, np.arange(len(groups)), groups, fold_count, recipe.plan.seed)
     parts = []
     for done, (train, test) in enumerate(folds):
         progress("validating", 0.35 + 0.5 * done / len(folds))
@@ -68,15 +67,6 @@ def validate(
     latest_errors = (projects.log_costs[later] - latest.guess.log_cost) / spread.of(latest.guess)
     ahead = projects.years[later] - projects.years[earlier].max()
     return Validation(folds, held_out, spread, curve, latest, Drift.fit(latest_errors, curve, ahead, projects.years))
-
-
-def steady_folds(projects: Projects, groups: IntArray, count: int, seed: int) -> Folds:
-    """Split the groups in the order of a hash of their cells, so that a few rows more or less move few others."""
-    firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)[1:]
-    cells = pd.DataFrame(projects.raw[firsts]).assign(cost=projects.costs[firsts])
-    hashes = pd.util.hash_array(pd.util.hash_pandas_object(cells, index=False).to_numpy() ^ np.uint64(seed))
-    folds = (hashes.argsort(kind="stable").argsort() * count // len(firsts))[numbers]
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
 
 
 def _hold_out(
