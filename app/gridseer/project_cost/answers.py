@@ -58,7 +58,7 @@ class UnitCost(Estimate):
 
 
 class CostEstimate(Money):
-    """One project's median cost. `base`, an average project's cost, times the drivers' factors gives `value`.
+    """One project's median cost. `base`, the cost with middling inputs, times the drivers' factors gives `value`.
 
     `flags` has the codes of the findings that apply to this row, even where the list of findings is cut short.
     `risk_share` is its share of the total's variance. `per_unit` is null for a row without a positive size.

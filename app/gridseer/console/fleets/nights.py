@@ -91,7 +91,8 @@ def _next_morning(fleet: ShownFleet) -> date:
 def _page(request: Request, fleet: ShownFleet, sent: Form, offset: int = 0) -> Response:
     """The page has several forms. The one that was `sent` has the refusal, and the others start afresh."""
     delivering = sent if "again" in sent.fields else Form(FormData(), DeliveryOptions, labels=LABELS)
-    running = sent if "as_of" in sent.fields else Form(FormData(), NewRun, labels=LABELS)
+    typed = {name: text for name, text in request.query_params.items() if name == "as_of"}
+    running = sent if "as_of" in sent.fields else Form(FormData(typed), NewRun, labels=LABELS)
     running.suggest({"as_of": day(_next_morning(fleet))})
     listed = deliveries.list_deliveries(fleet.store.db, fleet.name, Paging(limit=ROWS_A_PAGE, offset=offset))
     shown = {"delivering": delivering, "running": running, "deliveries": listed, "offset": offset}

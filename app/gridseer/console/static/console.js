@@ -1,6 +1,7 @@
 // Every page is drawn by the server from its address. This keeps that address up with what is typed.
 //
 // A form marked `data-state` holds the page's state. With the value "shows", sending it only shows something.
+// One that posts to another address names its own page in `data-page`.
 
 const POLL_MS = 500;
 const LONGEST_QUERY = 3000;
@@ -11,7 +12,7 @@ let edited = false; // whether the present entry of the history was made by typi
 const hasNewFile = (form) => [...form.querySelectorAll(FILE_INPUT)].some((input) => input.files.length);
 
 function addressOf(form) {
-  const url = new URL(form.getAttribute("action"), location);
+  const url = new URL(form.dataset.page ?? form.getAttribute("action"), location);
   // A cleared input, whose name has a dot, stays in the address, or it would get its starting value back.
   const isState = ([name, text]) => typeof text === "string" && (text || name.includes("."));
   url.search = new URLSearchParams([...new FormData(form)].filter(isState));
