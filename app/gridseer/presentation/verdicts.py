@@ -33,7 +33,8 @@ class Judgement(NamedTuple):
 
     @property
     def text(self) -> str:
-        evidence = "; ".join(f"{figure} {meaning}" for figure, meaning in self.tiles[1:])  # the headline has the first
+        unsaid = self.tiles[1:] if self.tiles[0][0] in self.headline else self.tiles
+        evidence = "; ".join(f"{figure} {meaning}" for figure, meaning in unsaid)
         return " ".join([self.headline, f"In tests: {evidence}.", *self.watch])
 
 
