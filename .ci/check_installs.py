@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -108,7 +109,11 @@ def check_dockerfile(folder):
     run(folder / "venv/bin/pytest", "--quiet", "--numprocesses", 2, "--dist", "loadfile", *tests, cwd=ROOT)
 
 
-for check in (check_wheel, check_git, check_dockerfile):
+def in_clean_folder(check):
     with tempfile.TemporaryDirectory() as clean_folder:
         check(Path(clean_folder))
     print(f"{check.__name__}: ok", flush=True)
+
+
+with ThreadPoolExecutor(2) as pool:
+    list(pool.map(in_clean_folder, (check_dockerfile, check_wheel, check_git)))

@@ -15,19 +15,23 @@ def test_a_retraining_inherits_and_is_compared_on_the_same_projects_in_the_same_
     name, table = unique_name(), example_projects(50).rename(columns={"cost": "capex"})
     options = {"target": "capex", "unit": "million EUR", "price_index": {"2012": 68, "2025": 100}}
     first = train(client, name, rows=records(table[:40]), **options)
-    # The next year's table has newer projects, a longer index, and a new column that explains some of them.
+    # The next year's table has newer projects, a longer index, and a new column.
     cable = table.index >= 44
-    table = table.assign(cable=cable * 1, year=np.where(cable, 2026, table.year), capex=table.capex * (1 + 2 * cable))
+    table = table.assign(cable=cable * 1, year=np.where(cable, 2026, table.year))
     body = {"model": name, "rows": records(table)}
     assert "version 1" in problem(client.post("/v1/project-cost/train", json=body), 422)["detail"]
     request = {"json": body | {"escalation_rate": 0.03}, "headers": {"Idempotency-Key": name}}
     job = ok(client.post("/v1/project-cost/train", **request))
     second = ended(client, job)["result"]
     assert second["promoted"] and set(second["features"]) == set(first["features"])
-    assert ("new_column_helps", "cable") in {(one["code"], one.get("column")) for one in second["findings"]}
+    assert "new_column_helps" not in {one["code"] for one in second["findings"]}
     assert ok(client.post("/v1/project-cost/train", **request))["id"] == job["id"]
+    third = train(client, name, rows=records(table.assign(capex=table.capex * (1 + 2 * cable))), promote="always")
+    assert set(third["features"]) == set(first["features"])
+    assert ("new_column_helps", "cable") in {(one["code"], one.get("column")) for one in third["findings"]}
     answer = ok(client.post("/v1/project-cost/predict", json={"model": name, "rows": [PROJECT | {"cable": 1}]}))
     assert answer["predictions"][0]["unit"] == "million EUR" and answer["predictions"][0]["flags"] == ["ignored_input"]
+    ok(client.put(f"/v1/models/{name}/aliases/production", json={"version": 2}))
     scrambled = table.assign(capex=table.capex.sample(frac=1, random_state=0).to_numpy())
     assert not train(client, name, rows=records(scrambled))["promoted"]
 
