@@ -106,7 +106,8 @@ def hold_bit(flag: Flag) -> np.uint64:
 
 
 def hold_codes(holds: np.uint64) -> list[str]:
-    return [name for bit, name in enumerate(FINDING_NAMES) if int(holds) >> bit & 1]
+    bits = int(holds)
+    return [FINDING_NAMES[bit] for bit in range(bits.bit_length()) if bits >> bit & 1]
 
 
 class Fill(TypedDict):
@@ -232,26 +233,24 @@ class FilledSeries:
     @property
     def fills(self) -> list[Fill]:
         """One record for each run of estimates by one method."""
-        at = np.flatnonzero(self.status == Status.ESTIMATED)
-        if not at.size:
-            return []
-        firsts = np.flatnonzero(np.r_[True, (np.diff(at) > 1) | (np.diff(self.method[at]) != 0)])
-        replaced = np.logical_or.reduceat(~np.isnan(self.original[at]), firsts).tolist()
-        index, method, provisional = at.tolist(), self.method[at].tolist(), self.provisional[at].tolist()
-        lower, upper = self.lower[at].tolist(), self.upper[at].tolist()
-        fills = []
-        for first, end, has_original in zip(firsts.tolist(), [*firsts[1:].tolist(), at.size], replaced, strict=True):
-            fill: Fill = {
-                "index": index[first],
-                "count": end - first,
-                "method": METHOD_NAMES[method[first]],
-                "lower": lower[first:end],
-                "upper": upper[first:end],
-                "provisional": provisional[first],
+        runs = Runs.of_equal(self.status.astype(np.int64) * len(Method) + self.method)
+        runs = runs.where(self.status[runs.starts] == Status.ESTIMATED)
+        lower, upper = self.lower[runs.members].tolist(), self.upper[runs.members].tolist()
+        columns = runs.starts, runs.lengths, runs.firsts, self.method[runs.starts], self.provisional[runs.starts]
+        fills: list[Fill] = [
+            {
+                "index": index,
+                "count": count,
+                "method": METHOD_NAMES[method],
+                "lower": lower[first : first + count],
+                "upper": upper[first : first + count],
+                "provisional": provisional,
             }
-            if has_original:
-                fill["original"] = nullable(self.original[at[first:end]])
-            fills.append(fill)
+            for index, count, first, method, provisional in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+        has_original = np.logical_or.reduceat(~np.isnan(self.original[runs.members]), runs.firsts)
+        for at in has_original.nonzero()[0]:
+            fills[at]["original"] = nullable(self.original[runs.starts[at] :][: runs.lengths[at]])
         return fills
 
     @property

@@ -38,7 +38,7 @@ class Clock:
             local = pd.DatetimeIndex(instants.astype("datetime64[s]"), tz=UTC).tz_convert(ZoneInfo(self.zone))
             return local.tz_localize(None).to_numpy("datetime64[s]").astype(np.int64) - instants
         if self.stated_from is None or self.stated_offsets is None:
-            return np.zeros_like(instants)
+            return np.zeros(instants.shape, np.int64)
         return self.stated_offsets[np.maximum(np.searchsorted(self.stated_from, instants, "right") - 1, 0)]
 
     def passes(self, wall: IntArray) -> tuple[IntArray, IntArray, BoolArray]:

@@ -38,7 +38,8 @@ class Runs:
     @cached_property
     def firsts(self) -> IntArray:
         """Where each run begins in an array over the members."""
-        return np.cumsum(self.lengths) - self.lengths
+        firsts: IntArray = self.lengths.cumsum() - self.lengths
+        return firsts
 
     @cached_property
     def members(self) -> IntArray:

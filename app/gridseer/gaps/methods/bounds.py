@@ -133,10 +133,9 @@ def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
 
 def _size_model(clues: FloatArray, sizes: FloatArray) -> FloatArray:
     """Fit an error's expected size as a non-negative sum of clues, weighted so that quiet hours count too."""
-    emphasis = np.ones(len(sizes))
-    for _ in range(2):
-        weights: FloatArray = nnls((clues * emphasis).T, sizes * emphasis, maxiter=1000)[0]
-        emphasis = 1 / np.sqrt(weights @ clues / (sizes.mean() + 1e-15) + 0.2)
+    rough = nnls(clues.T, sizes, maxiter=1000)[0] @ clues
+    emphasis = 1 / np.sqrt(rough / (sizes.mean() + 1e-15) + 0.2)
+    weights: FloatArray = nnls((clues * emphasis).T, sizes * emphasis, maxiter=1000)[0]
     return weights
 
 
@@ -161,11 +160,7 @@ def _accumulate(sizes: FloatArray, runs: Runs, target: Target) -> FloatArray:
 
 def _local_means(amounts: FloatArray, windows: list[int], at: IntArray) -> list[FloatArray]:
     """Return means over so many known amounts, drawn straight between the known steps around each of `at`."""
-    known = np.flatnonzero(~np.isnan(amounts))
+    [known] = (~np.isnan(amounts)).nonzero()
     if not known.size:
         return [np.zeros(len(at)) for _ in windows]
-    rank, amounts = np.searchsorted(known, at), amounts[known]
-    before, after = np.maximum(rank - 1, 0), np.minimum(rank, len(known) - 1)
-    share = (at - known[before]) / np.maximum(known[after] - known[before], 1) * (after > before)
-    means = [np.abs(uniform_filter1d(amounts, window)) for window in windows]
-    return [mean[before] * (1 - share) + mean[after] * share for mean in means]
+    return [np.abs(np.interp(at, known, uniform_filter1d(amounts[known], window))) for window in windows]

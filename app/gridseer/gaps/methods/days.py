@@ -1,7 +1,8 @@
 """A series folded into a table of days by times of day, on the meter's own clock."""
 
 from calendar import SATURDAY
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,7 +23,6 @@ class Days:
     weekday: IntArray  # for each row
     working: BoolArray
     holiday: BoolArray
-    weights: dict[object, FloatArray] = field(default_factory=dict)  # profiles keep theirs here between trials
 
     @classmethod
     def of(cls, clock: TimeArray, step_seconds: int, options: MeterOptions) -> Self:
@@ -41,7 +41,7 @@ class Days:
         cell = (day - day.min()) * per_day + second // step_seconds
         return cls(step_seconds, per_day, cell, weekdays(dates), working, holiday)
 
-    @property
+    @cached_property
     def like(self) -> IntArray:
         """Rows with the same number are like days: the same weekday, both holidays, or both make-up workdays."""
         if self.step_seconds > DAY_SECONDS:
@@ -51,9 +51,8 @@ class Days:
     def fold(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the sum and the number of the known values in each cell."""
         known, size = ~np.isnan(values), len(self.weekday) * self.per_day
-        cells = self.cell[known]
-        sums, counts = np.bincount(cells, values[known], size), np.bincount(cells, minlength=size)
-        return sums.astype(float).reshape(-1, self.per_day), counts.astype(float).reshape(-1, self.per_day)
+        sums, counts = np.bincount(self.cell, np.where(known, values, 0), size), np.bincount(self.cell, known, size)
+        return np.asarray(sums, float).reshape(-1, self.per_day), np.asarray(counts, float).reshape(-1, self.per_day)
 
     def unfold(self, tables: FloatArray) -> FloatArray:
         return tables.reshape(*tables.shape[:-2], -1).take(self.cell, axis=-1)

@@ -88,7 +88,8 @@ def _estimate_into(result: Estimates, places: IntArray, meter: Meter, gaps: Gaps
     load, unit = sample.load, sample.unit
     real = sample(load, gaps.runs.members, gaps.runs)
     # Seen from one side only, a gap is as hard as one twice as long seen from both.
-    open_ended = np.isnan(np.r_[np.nan, load, np.nan][[gaps.runs.starts, gaps.runs.ends + 1]]).any(axis=0)
+    is_unknown = np.append(np.isnan(load), True)  # the last stands for both ends
+    open_ended = is_unknown[gaps.runs.starts - 1] | is_unknown[gaps.runs.ends]
     open_ended &= gaps.targets != Target.BRIDGE
     lengths = real.gap_lengths * (1 + open_ended)
     measured, _ = meter.around(~np.isnan(load))

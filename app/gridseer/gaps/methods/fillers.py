@@ -11,7 +11,7 @@ from gridseer.gaps.methods.days import Days
 from gridseer.gaps.methods.kriging import Kriging
 from gridseer.gaps.methods.lowess import TunedLowess
 from gridseer.gaps.methods.meter import Meter
-from gridseer.gaps.methods.profiles import like_days, profile_basis, signed_root, similar_days, spread
+from gridseer.gaps.methods.profiles import like_days, mixed_profiles, profile_basis, signed_root, similar_days, spread
 from gridseer.gaps.options import MethodName
 from gridseer.gaps.result import CodeArray, Method
 from gridseer.timeline.runs import Runs
@@ -89,29 +89,30 @@ def _like_day_rule(
 
 
 def _auto(load: FloatArray, days: Days, references: FloatArray) -> Filler:
-    root = signed_root(load)
-    bases = basis, root_basis = profile_basis(load, days), profile_basis(root, days)
+    basis, root = profile_basis(load, days), signed_root(load)
     level_mix, detail_mix = _profile_mixes(load, basis)
     root_mix = (level_mix + detail_mix) / 2
-    deviation, off_level = load - detail_mix @ basis, load - level_mix @ basis
+    mixes = np.array([np.eye(len(basis))[0], level_mix, detail_mix, root_mix])
+    own_profiles, own_root_profile = mixes @ basis, mixed_profiles(root, days, mixes[-1:])[0]
+    off_level, deviation = load - own_profiles[1:3]
     scale = spread(off_level, days)
-    kriging = Kriging.fit(np.array([deviation, off_level / scale, root - root_mix @ root_basis]), days.per_day)
+    kriging = Kriging.fit(np.array([deviation, off_level / scale, root - own_root_profile]), days.per_day)
     lean_on_references = _reference_model(load, days, references, detail_mix, deviation) if len(references) else None
 
     def guess(hidden: FloatArray, at: IntArray) -> FloatArray:
         root = signed_root(hidden)
-        basis, root_basis = bases if hidden is load else (profile_basis(hidden, days), profile_basis(root, days))
-        profile, root_profile = detail_mix @ basis, root_mix @ root_basis
-        similar = similar_days(hidden, days) if days.per_day > 1 else level_mix @ basis
+        usual, level, profile, unrooted = own_profiles if hidden is load else mixed_profiles(hidden, days, mixes)
+        root_profile = own_root_profile if hidden is load else mixed_profiles(root, days, mixes[-1:])[0]
+        similar = similar_days(hidden, days) if days.per_day > 1 else level
         deviations = np.array([hidden - profile, (hidden - similar) / scale, root - root_profile])
         plain, scaled, rooted = kriging.fill(deviations, at)
         # On the scale of square roots, a kettle beside the gap counts for less.
         from_roots = _signed_square(root_profile[at] + rooted)
-        lost_by_rooting = (root_mix @ basis)[at] - _signed_square(root_profile[at])
+        lost_by_rooting = unrooted[at] - _signed_square(root_profile[at])
         known = np.flatnonzero(~np.isnan(hidden))
         guesses = [
             np.interp(at, known, hidden[known]),
-            basis[0, at] + np.interp(at, known, (hidden - basis[0])[known]),
+            usual[at] + np.interp(at, known, (hidden - usual)[known]),
             profile[at] + plain,
             from_roots,
             from_roots + lost_by_rooting,
@@ -152,7 +153,7 @@ def _reference_model(
             # Built from the same days as the meter's, a reference's profile is wrong in the same way.
             alike = np.where(np.isnan(hidden), np.nan, reference)
             if not np.isnan(alike).all():
-                row[:] = np.nan_to_num(reference - mix @ profile_basis(alike, days))
+                row[:] = np.nan_to_num(reference - mixed_profiles(alike, days, mix[None])[0])
         return rows
 
     known, explaining = ~np.isnan(load), deviations(load)

@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_toeplitz, solveh_banded
 from scipy.ndimage import maximum_filter1d
@@ -61,13 +60,15 @@ class Kriging:
         if len(unknown) in (0, size):
             return np.nan_to_num(deviations)
         width = (np.searchsorted(unknown, unknown + lags, "right") - np.arange(len(unknown))).max()
-        later = sliding_window_view(np.concatenate([unknown, np.full(width - 1, size + lags)]), width)
-        distances, by_distance = later - unknown[:, None], np.zeros(size + lags + 1)
-        for series, precision in zip(rows, self.precisions, strict=True):
-            series[unknown], by_distance[: lags + 1] = 0, precision
-            pull = np.convolve(series, np.concatenate([precision[:0:-1], precision]), "same")[unknown]
-            band = by_distance.take(distances, mode="clip").T
-            series[unknown] = solveh_banded(band, -pull, lower=True, overwrite_ab=True, check_finite=False)
+        later = np.append(unknown, size + lags).take(np.arange(len(unknown))[:, None] + np.arange(width), mode="clip")
+        by_distance = np.zeros((len(rows), size + lags + 1))
+        rows[:, unknown], by_distance[:, : lags + 1] = 0, self.precisions
+        kernels = np.concatenate([self.precisions[:, :0:-1], self.precisions], axis=1)
+        pulls = [np.convolve(series, kernel, "same")[unknown] for series, kernel in zip(rows, kernels, strict=True)]
+        # The rows' systems follow one another in one band.
+        band = by_distance.take(later - unknown[:, None], axis=1).reshape(-1, width).T
+        solved = solveh_banded(band, -np.concatenate(pulls), lower=True, overwrite_ab=True, check_finite=False)
+        rows[:, unknown] = solved.reshape(len(rows), -1)
         return rows[:, lags:-lags]
 
 

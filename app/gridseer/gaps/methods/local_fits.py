@@ -8,20 +8,17 @@ from gridseer.arrays import FloatArray
 
 def local_fits(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
     """Fit weighted polynomials of order 0, 1 and 2 to each column, and return their values at offset 0."""
-    return solve_fits(weighted_sums(offsets, values, weights))
+    return solve_fits(moment_terms(offsets, values, weights).sum(axis=1))
 
 
-def weighted_sums(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Return each column's sums of offsets to the powers 0 to 4, and of values times the powers 0 to 2.
-
-    `weights` may hold several sets, on a leading axis; the result then has that axis after the eight sums.
-    """
-    terms = np.empty((8, *offsets.shape))
-    terms[0], terms[1], terms[5] = 1, offsets, values
-    for row in (2, 3, 4, 6, 7):
+def moment_terms(offsets: FloatArray, values: FloatArray, weights: FloatArray) -> FloatArray:
+    """Return the weights times offsets to the powers 0 to 4, and times values and the powers 0 to 2."""
+    terms = np.empty((8, *weights.shape))
+    terms[0] = weights
+    np.multiply(weights, values, out=terms[5])
+    for row in (1, 2, 3, 4, 6, 7):
         np.multiply(terms[row - 1], offsets, out=terms[row])
-    sums: FloatArray = np.einsum("kij,...ij->k...j", terms, weights)
-    return sums
+    return terms
 
 
 def solve_fits(sums: FloatArray) -> FloatArray:
@@ -60,5 +57,6 @@ def fixed_lowess(load: FloatArray, span: float) -> FloatArray:
 
 def _ratio(numerator: FloatArray, determinant: FloatArray, size: FloatArray, fallback: FloatArray) -> FloatArray:
     """Divide, or fall back on the next lower order where too few points carry weight."""
-    ratio: FloatArray = np.divide(numerator, determinant, out=fallback.copy(), where=determinant > 1e-7 * size)
+    ratio: FloatArray = numerator / np.maximum(determinant, 1e-200)
+    np.copyto(ratio, fallback, where=determinant <= 1e-7 * size)
     return ratio

@@ -34,7 +34,7 @@ class Meter:
 
         One mistyped date can make a grid of a million steps, nearly all of them empty.
         """
-        if needed.all():
+        if 2 * np.count_nonzero(needed) > len(needed):
             return self, np.arange(len(needed))
         days, row = self.days, self.days.cell // self.days.per_day
         rows = maximum_filter1d(np.bincount(row, needed, len(days.weekday)), 2 * MARGIN_DAYS + 1) > 0

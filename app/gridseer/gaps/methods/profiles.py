@@ -2,10 +2,11 @@
 
 from calendar import SUNDAY
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import correlate1d, uniform_filter1d
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.gaps.methods.days import Days
@@ -51,11 +52,22 @@ def profiles(load: FloatArray, days: Days, neighbours: tuple[Neighbours, ...] = 
 
 def profile_basis(load: FloatArray, days: Days) -> FloatArray:
     """Return every profile sharp and smoothed, and the meter's mean. The first row is the usual day."""
-    sharp, level = profiles(load, days, NEIGHBOURS), np.full(len(load), _known_mean(load))
-    if days.per_day == 1:
-        return np.vstack([sharp, level])
-    at_nearby_level = sharp[0] + uniform_filter1d(sharp[1] - sharp[0], days.per_day)
-    return np.vstack([sharp, smooth(sharp, days), at_nearby_level, level])
+    return mixed_profiles(load, days, np.eye(len(NEIGHBOURS) + 1 if days.per_day == 1 else 2 * len(NEIGHBOURS) + 2))
+
+
+def mixed_profiles(load: FloatArray, days: Days, mixes: FloatArray) -> FloatArray:
+    """Return `mixes @ profile_basis`. Smoothing is the slow part, so it is done after mixing."""
+    sharp, count = profiles(load, days, NEIGHBOURS), len(NEIGHBOURS)
+    mixed: FloatArray = mixes[:, :count] @ sharp
+    mixed += mixes[:, -1:] * _known_mean(load)
+    if days.per_day > 1:
+        of_smoothed, of_nearby_level = mixes[:, count : 2 * count], mixes[:, -2]
+        if (rows := of_smoothed.any(axis=1)).any():
+            mixed[rows] += smooth(of_smoothed[rows] @ sharp, days)
+        if (rows := of_nearby_level > 0).any():
+            at_nearby_level = sharp[0] + uniform_filter1d(sharp[1] - sharp[0], days.per_day)
+            mixed[rows] += of_nearby_level[rows, None] * at_nearby_level
+    return mixed
 
 
 def at_recent_level(load: FloatArray, days: Days) -> FloatArray:
@@ -72,8 +84,16 @@ def smooth(series: FloatArray, days: Days) -> FloatArray:
     """Smooth over about half an hour either way."""
     if days.per_day == 1:
         return series
-    smoothed: FloatArray = gaussian_filter1d(series, max(0.8, days.per_day / 40), truncate=2.5)
+    smoothed: FloatArray = correlate1d(series, _bell(days.per_day))
     return smoothed
+
+
+@cache
+def _bell(per_day: int) -> FloatArray:
+    width = max(0.8, per_day / 40)
+    reach = int(2.5 * width + 0.5)
+    bell: FloatArray = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return bell / float(bell.sum())
 
 
 def spread(deviation: FloatArray, days: Days) -> FloatArray:
@@ -172,25 +192,27 @@ def _blocks(counts: FloatArray) -> Iterator[tuple[slice, slice]]:
 
 
 def _weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours, ...]) -> FloatArray:
-    if len(days.weekday) > BLOCK_DAYS:
-        return _block_weights(days, rows, near, neighbours)
-    if neighbours not in days.weights:
-        days.weights[neighbours] = _block_weights(days, rows, near, neighbours)
-    return days.weights[neighbours]
+    calendar = tuple(zip(days.working[near].tolist(), days.like[near].tolist(), strict=True))
+    return _block_weights(calendar, rows.start - near.start, rows.stop - near.start, neighbours)
 
 
-def _block_weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours, ...]) -> FloatArray:
-    lag = np.abs(np.arange(rows.start, rows.stop)[:, None] - np.arange(near.start, near.stop))
-    lags, like = np.arange(lag.max() + 1), days.like
+@lru_cache(maxsize=16)  # a meter's trials, and most meters of a batch, have the same calendar
+def _block_weights(
+    calendar: tuple[tuple[bool, int], ...], first: int, end: int, neighbours: tuple[Neighbours, ...]
+) -> FloatArray:
+    (working, like), rows = np.array(calendar).T, slice(first, end)
+    lag = np.abs(np.arange(first, end)[:, None] - np.arange(len(calendar)))
+    lags = np.arange(lag.max() + 1)
     # Days of another kind keep a little weight, and take over where no day of the right kind has a reading.
-    same_type = (days.working[rows, None] == days.working[near]) + OTHER_KIND
-    kinds = {"any": 1.0, "type": same_type, "like": (like[rows, None] == like[near]) + 0.01 * same_type}
+    same_type = (working[rows, None] == working) + OTHER_KIND
+    kinds = {"any": 1.0, "type": same_type, "like": (like[rows, None] == like) + 0.01 * same_type}
     in_reach = (lags > 0) & (lags <= REACH_DAYS)
     return np.stack([(in_reach / (1 + (lags / width) ** 2) ** 1.5)[lag] * kinds[kind] for kind, width in neighbours])
 
 
 def _overall(sums: FloatArray, counts: FloatArray) -> FloatArray:
-    overall: FloatArray = (sums.sum(axis=0) + sums.sum() / counts.sum()) / (counts.sum(axis=0) + 1)
+    sums, counts = sums.sum(axis=0), counts.sum(axis=0)
+    overall: FloatArray = (sums + sums.sum() / counts.sum()) / (counts + 1)
     return overall
 
 
