@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gridseer.gaps.batch import fill_each, place
@@ -18,6 +19,8 @@ from gridseer.workflows.filling.options import FileFillOptions
 from tests.support.calls import ended
 from tests.support.jobs import fleet_file, submit_fleet
 from tests.support.processes import Server
+
+ROUNDS = 5
 
 
 def engine_seconds(file):
@@ -42,16 +45,23 @@ def processor_seconds(server):
     return sum(sum(process.cpu_times()[:4]) for process in server.family())
 
 
+def one_round(server, fleet):
+    before = processor_seconds(server)
+    job = job_seconds(server.client, fleet)
+    processor = processor_seconds(server) - before
+    return engine_seconds(fleet), job, processor
+
+
 def main(meters=1000):
     two, fleet = fleet_file(2), fleet_file(meters)
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
         print(f"Two meters: {statistics.median(job_seconds(server.client, two) for _ in range(7)):.2f} s")
-        before = processor_seconds(server)
-        job = job_seconds(server.client, fleet)
-        processor = processor_seconds(server) - before
-    engine = engine_seconds(fleet)
-    for name, seconds in {"Engine, on one core": engine, "Job": job, "Job's processor time": processor}.items():
-        print(f"{name:22} {1000 * seconds / meters:5.1f} ms a meter-month   {seconds / engine:.2f} times the engine")
+        # They take turns, since a shared machine's speed drifts.
+        rounds = np.array([one_round(server, fleet) for _ in range(ROUNDS)])
+    for name, seconds in zip(("Engine, on one core", "Job", "Job's processor time"), rounds.T, strict=True):
+        low, middle, high = np.quantile(seconds / rounds[:, 0], [0, 0.5, 1])
+        milliseconds = 1000 * np.median(seconds) / meters
+        print(f"{name:22} {milliseconds:5.1f} ms a meter-month   {middle:.2f} times the engine ({low:.2f}–{high:.2f})")
 
 
 if __name__ == "__main__":

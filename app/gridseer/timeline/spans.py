@@ -37,7 +37,7 @@ def infer_spans(times: IntArray, energies: FloatArray | None, step: int) -> IntA
 def _infer_spans(times: IntArray, energies: FloatArray | None, step: int, trusts_spacing: bool) -> IntArray:
     distinct, firsts, which = np.unique(times, return_index=True, return_inverse=True)
     spans, spacings = np.full(len(distinct), step), np.diff(distinct)
-    if len(distinct) == len(times) and spacings.max(initial=0) <= step + _slack(step, step):
+    if len(distinct) == len(times) and _has_only_lone_gaps(spacings, step):
         return spans
     sizes = None if energies is None else np.abs(energies).clip(max=LARGEST_SIZE)
     series = _Series(distinct, spacings, None if sizes is None else sizes[firsts], step, trusts_spacing)
@@ -49,6 +49,13 @@ def _infer_spans(times: IntArray, energies: FloatArray | None, step: int, trusts
     if sizes is not None and step < DAY_SECONDS and len(distinct) < len(times):
         spans[_day_totals(times, sizes, np.bincount(which)[which] > 1, step)] = DAY_SECONDS
     return spans
+
+
+def _has_only_lone_gaps(spacings: IntArray, step: int) -> bool:
+    """A longer step shows as several long spacings in a row, or as one of a day or more."""
+    is_long = spacings > step + _slack(step, step)
+    is_within_a_day = spacings[is_long].max(initial=0) * (1 + DRIFT_SHARE) <= DAY_SECONDS
+    return bool(is_within_a_day and not (is_long[1:] & is_long[:-1]).any())
 
 
 def spans_until_next(times: IntArray, energies: FloatArray | None) -> IntArray:

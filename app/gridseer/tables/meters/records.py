@@ -147,7 +147,7 @@ class RecordStore:
 
     def add(self, records: Records) -> None:
         self._file.seek(self.total * RECORD.itemsize)
-        self._file.write(records.take(np.argsort(records["meter"], kind="stable")).tobytes())
+        self._file.write(records.take(np.argsort(records["meter"], kind="stable")).view(np.uint8).data)
         self._runs.append(range(self.total, self.total + len(records)))
         self.total += len(records)
         counts = np.bincount(records["meter"], minlength=len(self.counts))
@@ -165,18 +165,19 @@ class RecordStore:
         group_of_meter = (np.cumsum(self.counts) - self.counts) // records_at_once
         firsts = np.flatnonzero(np.diff(group_of_meter, prepend=-1)).tolist()
         for first, stop in zip(firsts, [*firsts[1:], len(self.counts)], strict=True):
-            records = np.concatenate([self._slice(run, first, stop) for run in self._runs])
+            records = np.frombuffer(b"".join(self._slice(run, first, stop) for run in self._runs), RECORD)
             order = np.argsort(records["meter"], kind="stable")
             for positions in np.split(order, np.cumsum(self.counts[first : stop - 1])):
                 if positions.size:
                     yield records.take(positions)
 
-    def _slice(self, run: range, first_meter: int, stop_meter: int) -> Records:
-        start, stop = (
-            bisect_left(run, meter, key=lambda at: self._read(at, 1)["meter"][0]) for meter in (first_meter, stop_meter)
-        )
+    def _slice(self, run: range, first_meter: int, stop_meter: int) -> bytes:
+        start, stop = (bisect_left(run, meter, key=self._meter_at) for meter in (first_meter, stop_meter))
         return self._read(run.start + start, stop - start)
 
-    def _read(self, at: int, count: int) -> Records:
+    def _meter_at(self, at: int) -> int:
+        return int(np.frombuffer(self._read(at, 1), RECORD)["meter"][0])
+
+    def _read(self, at: int, count: int) -> bytes:
         self._file.seek(at * RECORD.itemsize)
-        return np.frombuffer(self._file.read(count * RECORD.itemsize), RECORD)
+        return self._file.read(count * RECORD.itemsize)

@@ -108,7 +108,7 @@ def with_zeros_in_turns(
     own = series[key]
     findings: list[Finding] = []
     if not 1 < len(series) <= _MAX_CHANNELS_COMPARED:
-        return records[own], findings
+        return records.take(own), findings
     counted = {other: at[~np.isnan(values[at])] for other, at in series.items()}
     zeros = own[:0]
     for other, at in counted.items():
@@ -118,7 +118,7 @@ def with_zeros_in_turns(
             message = f"{len(turn):,} intervals in which {shown(other[0])} counts instead were read as zero."
             findings.append(Finding(code="other_tariff_applies", message=message))
     if not zeros.size:
-        return records[own], findings
+        return records.take(own), findings
     positions = np.sort(np.r_[own[~np.isin(seconds[own], seconds[zeros])], zeros])
     joined, is_zero = records[positions], np.isin(positions, zeros)
     for name in ("with_point", "with_comma", "quality"):

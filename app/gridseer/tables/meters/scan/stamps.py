@@ -36,7 +36,7 @@ def distinct_rows(batch: pd.DataFrame, columns: Sequence[Column]) -> tuple[IntAr
     codes = np.zeros(len(batch), np.int64)
     for column in columns:
         own, distinct = pd.factorize(batch[column.at].to_numpy())
-        codes = pd.factorize(codes * len(distinct) + own)[0]
+        codes = own if column is columns[0] else pd.factorize(codes * len(distinct) + own)[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     cells = [map(text_of, batch[column.at].to_numpy()[firsts]) for column in columns]
     return codes, list(zip(*cells, strict=True)) if columns else [()], firsts
