@@ -2,11 +2,10 @@
 
 python -m benchmarks.stored_fleet growth    2,000 and 20,000 meters: time, peak memory and storage
 python -m benchmarks.stored_fleet workers   20,000 meters on PostgreSQL: one worker held to a core, then two
-python -m benchmarks.stored_fleet year      200 meters: the first nights, and those after a year of runs
+python -m benchmarks.stored_fleet year      200 meters: a fleet's first nights, beside those after a year of runs
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from contextlib import ExitStack
@@ -26,7 +25,7 @@ from tests.support.processes import Process, Server, wait_until
 
 STEPS_A_DAY, HISTORY_DAYS, GAP_SHARE = 96, 35, 0.05
 DAYS_EARLIER = 728  # than the tests' first day, so that a year of nights has ended
-NIGHTS_TIMED = 5
+NEW_FLEETS, NIGHTS_TIMED = 3, 5
 MAX_TIME_RATIO, MAX_PEAK_MB, LEAST_SPEEDUP, MAX_SLOWDOWN = 10, 2000, 1.5, 1.5
 
 
@@ -50,13 +49,13 @@ def day_file(meters: int, day: int, gap_share: float) -> bytes:
 
 
 class Nights:
-    def __init__(self, server: Server, meters: int, past_gap_share: float = GAP_SHARE / 10) -> None:
+    def __init__(self, server: Server, meters: int, past_gap_share: float = GAP_SHARE / 10, first_day: int = 0) -> None:
         """By default the history has a tenth of a night's gaps, which keeps a large fleet's first run short."""
-        self.server, self.meters, self.today = server, meters, HISTORY_DAYS
+        self.server, self.meters, self.today = server, meters, first_day + HISTORY_DAYS
         self.fleet = ServedFleet(server.client, step="PT15M", target=0.9)
-        for day in range(HISTORY_DAYS):
+        for day in range(first_day, self.today):
             self.fleet.result(self.fleet.start_delivery(day_file(meters, day, past_gap_share)))
-        self._finish(self.fleet.start_run(HISTORY_DAYS - DAYS_EARLIER))
+        self._finish(self.fleet.start_run(self.today - DAYS_EARLIER))
 
     def _finish(self, job: dict) -> dict:
         while job["status"] in ("queued", "running"):
@@ -85,9 +84,11 @@ class Nights:
             raise SystemExit(f"The run published {statuses}.")
         return seconds
 
-    def rested_night(self) -> float:
-        self.wait_for_upkeep()
-        return self.night()
+
+def rested_night(nights: Nights, *others: Nights) -> float:
+    for fleet in (nights, *others):
+        fleet.wait_for_upkeep()
+    return nights.night()
 
 
 def stored_bytes(data_dir: Path) -> int:
@@ -131,7 +132,7 @@ def workers(meters: int) -> None:
         stack.enter_context(one)
         stack.enter_context(two)
         nights = Nights(server, meters)
-        together = nights.rested_night()
+        together = rested_night(nights)
         nights.wait_for_upkeep()
         two.kill_all()
         alone = nights.night()
@@ -141,12 +142,17 @@ def workers(meters: int) -> None:
 
 
 def year(meters: int, runs: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
-        nights = Nights(server, meters, GAP_SHARE)
-        first = statistics.median(nights.rested_night() for _ in range(NIGHTS_TIMED))
-        for _ in range(runs - NIGHTS_TIMED):
-            nights.night()
-        last = statistics.median(nights.rested_night() for _ in range(NIGHTS_TIMED))
+    """The old fleet takes turns with new ones on the same files, since a shared machine's speed drifts."""
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "old")) as server:
+        old, pairs = Nights(server, meters, GAP_SHARE), []
+        for _ in range(runs):
+            old.night()
+        for number in range(NEW_FLEETS):
+            with Server(Path(folder, f"new-{number}")) as other_server:
+                new = Nights(other_server, meters, GAP_SHARE, first_day=old.today - HISTORY_DAYS)
+                pairs += [(rested_night(new, old), rested_night(old, new)) for _ in range(NIGHTS_TIMED)]
+    first, last = np.median(pairs, axis=0)
+    print("Each pair's ratio:", *(f"{later / early:.2f}" for early, later in pairs))
     print(f"A night took {first:.2f} s at first and {last:.2f} s after {runs} runs: {last / first:.2f} times as long.")
     if last / first > MAX_SLOWDOWN:
         raise SystemExit(f"The target is {MAX_SLOWDOWN} times.")
