@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from gridseer.findings import Finding
@@ -15,11 +15,23 @@ Tuner = Literal["bayes", "de"]
 Progress = Callable[[str, float], None]  # a stage's name, and the share of the whole job that is done
 KeepTotals = Annotated[bool, Field(description="Keep the rows and districts that seem to add up others.")]
 
+MAX_FIELDS = 200
+
 
 class Options(BaseModel):
     """Settings from a caller. A misspelt field is refused, since ignoring it would change a number silently."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_fields(cls, sent: Any) -> Any:
+        """Listing a million misspelt fields would take seconds and gigabytes."""
+        if isinstance(sent, dict) and len(sent) > MAX_FIELDS:
+            raise ValueError(
+                f"it has {len(sent):,} fields, and the limit is {MAX_FIELDS}. See /docs for those it takes"
+            )
+        return sent
 
 
 class TrainingOptions(Options):

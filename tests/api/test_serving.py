@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from gridseer.api.middleware.shortcut import SMALL_BODY_BYTES
 from tests.support.calls import ok, predict, problem, records, train, unique_name
+from tests.support.overload import small_fill, unknown_fields
 
 ROUTES = [
     ("project-cost/predict", "demo-cost", "demo-projects", "predictions"),
@@ -50,6 +51,13 @@ def test_an_unknown_or_wrong_model_is_refused_by_name(client):
     assert "nowhere" in problem(predict(client, "nowhere"), 404)["detail"]
     assert "production" in problem(predict(client, "demo-cost", version="canary"), 404)["detail"]
     assert problem(predict(client, "demo-rate"), 409)["code"] == "wrong_task"
+
+
+def test_a_body_of_countless_fields_is_refused_without_listing_them(client):
+    junk = unknown_fields(50_000)
+    assert "50,000 fields" in problem(client.post("/v1/project-cost/predict", json=junk), 422)["detail"]
+    nested = problem(client.post("/v1/impute", json=small_fill() | {"series": [junk]}), 422)
+    assert nested["detail"].startswith("Field 'series', item 1: it has 50,000 fields")
 
 
 def test_metrics_give_a_models_share_of_requests_outside_its_range(client):

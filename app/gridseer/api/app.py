@@ -77,7 +77,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
     signal.signal(signal.SIGTERM, stop)
     threading.Thread(target=services.keep_fresh, daemon=True).start()
-    starting = asyncio.create_task(app.state.forwarder.pool.start_children())
+    starting = asyncio.create_task(app.state.pool.start_children())
     yield
     starting.cancel()
     services.stopping.set()
@@ -107,7 +107,7 @@ def create_api() -> FastAPI:
 def put_in_service(app: FastAPI, services: Services, pool: ChildPool) -> ASGIApp:
     services.refresh()
     app.state.services = services
-    app.state.forwarder = Forwarder(pool, services)
+    app.state.pool, app.state.forwarder = pool, Forwarder(pool, services)
     app.state.change_watch = ChangeWatch(services)
     served = Observer(Guard(Shortcut(Pacing(app), services), services))
     prefix = services.store.settings.path_prefix

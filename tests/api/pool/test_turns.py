@@ -50,3 +50,31 @@ def test_a_queue_that_moves_keeps_as_many_more_as_it_has_served(monkeypatch):
         return await asyncio.gather(*requests, return_exceptions=True)
 
     assert uvloop.run(scene()).count(None) == 4 + PATIENT_PLACES + 3
+
+
+def test_in_a_lasting_overload_nobody_waits_and_afterwards_the_first_places_are_patient_again(monkeypatch):
+    monkeypatch.setattr(turns, "STANDSTILL_SECONDS", 0.2)
+
+    async def scene():
+        queue, go_on = Turns(at_once=1, most_waiting=30), asyncio.Event()
+
+        async def request():
+            async with queue.turn():
+                await go_on.wait()
+
+        running, *first = (asyncio.create_task(request()) for _ in range(1 + PATIENT_PLACES))
+        flood = []
+        while len(flood) < 100 and not all(task.done() for task in first):
+            flood.append(asyncio.create_task(request()))
+            await asyncio.sleep(0.01)
+        with pytest.raises(TooMany):
+            queue.check_room()
+        refusals = await asyncio.wait_for(asyncio.gather(*first, *flood, return_exceptions=True), 30)
+        await asyncio.sleep(0.7)
+        later = asyncio.create_task(request())
+        await asyncio.sleep(0.7)
+        go_on.set()
+        await asyncio.gather(running, later)
+        return {type(refusal) for refusal in refusals}
+
+    assert uvloop.run(scene()) == {TooMany}

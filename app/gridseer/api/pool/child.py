@@ -4,6 +4,7 @@ import asyncio
 import os
 import pkgutil
 import socket
+from concurrent.futures import Future
 from contextlib import suppress
 
 import uvloop
@@ -13,7 +14,7 @@ from starlette.types import Message
 from gridseer.api.metrics import take_model_answers
 from gridseer.api.middleware.observer import log_failure
 from gridseer.api.pool.errands import Siblings, run_errand
-from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Errand, Opening, next_message, packed
+from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Errand, Opening, next_message, tell
 from gridseer.jobs.child import exit_with_parent, leave_signals_to_parent
 from gridseer.logs import configure_logging
 from gridseer.settings import Settings
@@ -38,17 +39,21 @@ async def _answer_requests(app: FastAPI, line: socket.socket, siblings: int) -> 
     reader, writer = await asyncio.open_connection(sock=line, limit=CHUNK_BYTES)
     loop = asyncio.get_running_loop()
 
-    async def offer(errands: list[Errand]) -> list[bytes | None]:
-        writer.write(packed(errands))
-        results: list[bytes | None] = await next_message(reader)
-        return results
+    async def hand_over(errands: list[Errand]) -> None:
+        tell(writer, errands)
+        await writer.drain()
 
-    app.state.siblings = Siblings(siblings, lambda errands: asyncio.run_coroutine_threadsafe(offer(errands), loop))
-    writer.write(packed("ready"))
+    def offer(errands: list[Errand]) -> Future[list[bytes | None]]:
+        # Once the route's thread is at its own work, the loop would seldom get its turn to send them.
+        asyncio.run_coroutine_threadsafe(hand_over(errands), loop).result()
+        return asyncio.run_coroutine_threadsafe(next_message(reader), loop)
+
+    app.state.siblings = Siblings(siblings, offer)
+    tell(writer, "ready")
     while True:
         opening: Opening | Errand = await next_message(reader)
         if isinstance(opening, Errand):
-            writer.write(packed(run_errand(opening)))
+            tell(writer, run_errand(opening))
             continue
         app.state.services.agree_with(opening.revision, opening.models)
         exchange, failed = _Exchange(reader, writer, opening.first_chunk), False
@@ -57,7 +62,7 @@ async def _answer_requests(app: FastAPI, line: socket.socket, siblings: int) -> 
         except Exception:
             log_failure(opening.scope)
             failed = True
-        writer.write(packed(Closing(failed, take_model_answers())))
+        tell(writer, Closing(failed, take_model_answers()))
 
 
 class _Exchange:
@@ -71,16 +76,16 @@ class _Exchange:
             return self._unread.pop()
         if not self._has_more:
             await asyncio.Event().wait()  # for the client to leave, at which this process is killed
-        self._writer.write(packed(WANTS_BODY))
+        tell(self._writer, WANTS_BODY)
         chunk: Message = await next_message(self._reader)
         self._has_more = chunk["more_body"]
         return chunk
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            return self._writer.write(packed(message))
+            return tell(self._writer, message)
         body = memoryview(message.get("body", b""))
         for start in range(0, len(body), CHUNK_BYTES):
-            self._writer.write(packed({"type": message["type"], "body": bytes(body[start : start + CHUNK_BYTES])}))
+            tell(self._writer, {"type": message["type"], "body": bytes(body[start : start + CHUNK_BYTES])})
             await self._writer.drain()
         return None

@@ -23,7 +23,9 @@ class Siblings:
         """Make the calls in rounds, between which a request that waits gets its child back. They must pickle."""
         for first in range(0, len(calls), 1 + self.count):
             own, *offered = calls[first : first + 1 + self.count]
-            asked = self.ask([Errand(pickle.dumps(call)) for call in offered]) if offered else None
+            asked = (
+                self.ask([Errand(pickle.dumps(call, pickle.HIGHEST_PROTOCOL)) for call in offered]) if offered else None
+            )
             try:
                 result = own()
             finally:

@@ -52,7 +52,7 @@ class _Spool:
 
 class Forwarder:
     def __init__(self, pool: ChildPool, services: Services) -> None:
-        self.pool = pool
+        self._pool = pool
         self._services = services
         self._uploads = 0
 
@@ -65,7 +65,7 @@ class Forwarder:
             body.file.close()
 
     async def _take_body(self, request: Request, body: _Spool) -> None:
-        self.pool.turns.check_room()
+        self._pool.turns.check_room()
         if self._uploads >= MOST_UPLOADS:
             raise busy()
         self._uploads += 1
@@ -80,7 +80,7 @@ class Forwarder:
         scope = {key: request.scope[key] for key in _SCOPE_KEYS}
         content = _Spool()
         try:
-            async with self.pool.child() as child:
+            async with self._pool.child() as child:
                 services = self._services
                 child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
                 start = await self._take_answer(child, body, content)
@@ -108,9 +108,9 @@ class Forwarder:
 
     async def _done_if_idle(self, errand: Errand) -> bytes | None:
         result: bytes | None = None
-        if self.pool.turns.is_free:
+        if self._pool.turns.is_free:
             with suppress(GridseerError):  # a sibling that dies costs only time
-                async with self.pool.child() as sibling:
+                async with self._pool.child() as sibling:
                     sibling.tell(errand)
                     result = await sibling.listen()
         return result

@@ -2,7 +2,7 @@
 
 import pickle
 import struct
-from asyncio import StreamReader
+from asyncio import StreamReader, StreamWriter
 from typing import Any, NamedTuple
 
 from starlette.types import Message, Scope
@@ -38,9 +38,9 @@ class Errand(NamedTuple):
 WANTS_BODY = {"type": "wants_body"}
 
 
-def packed(message: object) -> bytes:
+def tell(writer: StreamWriter, message: object) -> None:
     content = pickle.dumps(message)
-    return _LENGTH.pack(len(content)) + content
+    writer.writelines([_LENGTH.pack(len(content)), content])
 
 
 async def next_message(reader: StreamReader) -> Any:

@@ -13,9 +13,9 @@ from typing import Any
 import psutil
 
 from gridseer.api.pool.child import run_child
-from gridseer.api.pool.messages import CHUNK_BYTES, next_message, packed
-from gridseer.api.pool.turns import Turns, busy
-from gridseer.errors import GridseerError, TooLarge, Unavailable
+from gridseer.api.pool.messages import CHUNK_BYTES, next_message, tell
+from gridseer.api.pool.turns import Turns
+from gridseer.errors import GridseerError, TooLarge, TooMany, Unavailable
 from gridseer.jobs.child import FORKSERVER, preload
 from gridseer.settings import MEGABYTE, Settings
 
@@ -45,7 +45,7 @@ class Child:
 
     def tell(self, message: object) -> None:
         if not self.writer.is_closing():  # if it is, `listen` says why
-            self.writer.write(packed(message))
+            tell(self.writer, message)
 
     async def listen(self) -> Any:
         try:
@@ -69,7 +69,7 @@ class ChildPool:
         self._application, self._settings = application, settings
         self.turns = Turns(settings.request_processes, settings.max_waiting_requests)
         self._idle: list[Child] = []
-        self._working: set[Child] = set()
+        self._working: list[Child] = []
         self._memory_check: asyncio.TimerHandle | None = None
         self._preloading = threading.Thread(target=preload, args=([application.partition(":")[0]],), daemon=True)
         self._preloading.start()
@@ -83,14 +83,14 @@ class ChildPool:
             await asyncio.sleep(PRELOAD_CHECK_SECONDS)  # outside the queue, which would seem to stand still
         async with self.turns.turn():
             child = self._living_idle_child() or await self._new_child()
-            self._working.add(child)
+            self._working.append(child)
             self._check_memory_soon()
             reusable = False
             try:
                 yield child
                 reusable = not child.killed_for and child.grown_bytes() < MOST_KEPT_BYTES
             finally:
-                self._working.discard(child)
+                self._working.remove(child)
                 if reusable:
                     self._idle.append(child)
                 else:
@@ -146,10 +146,16 @@ class ChildPool:
         limit_bytes = self._settings.max_request_memory_bytes
         grown = {child: child.grown_bytes() for child in self._working if not child.killed_for}
         if sum(grown.values()) > limit_bytes:
-            largest = max(grown, key=grown.__getitem__)
-            largest.killed_for = _needs_too_much(limit_bytes) if grown[largest] > limit_bytes else busy()
-            largest.kill()
+            too_large = [child for child in grown if grown[child] > limit_bytes]
+            # The latest has the least work to lose, and its caller has waited least.
+            ended = (too_large or list(grown))[-1]
+            ended.killed_for = _needs_too_much(limit_bytes) if too_large else _no_memory_left()
+            ended.kill()
         self._check_memory_soon()
+
+
+def _no_memory_left() -> TooMany:
+    return TooMany("Other large requests hold the memory that this one needs. Retry after 'Retry-After'.", "busy")
 
 
 def _needs_too_much(limit_bytes: int) -> TooLarge:

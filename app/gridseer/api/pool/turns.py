@@ -2,14 +2,17 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from gridseer.errors import TooMany
 
 # The first few in the queue wait as long as it takes, so that a caller with a few threads is never refused.
+# In a lasting overload nobody does, since such a wait may well end in a refusal too.
 PATIENT_PLACES = 4
 STANDSTILL_SECONDS = 1
+TELLING_STANDSTILLS = 3  # so many tell a lasting overload from one burst
 
 
 def busy() -> TooMany:
@@ -21,17 +24,22 @@ class Turns:
         self._free, self._most_waiting = at_once, most_waiting
         self._waiting_since: dict[asyncio.Event, float] = {}
         self._turns_given = 0
+        self._last_turn_at = 0.0
+        self._refused_at: deque[float] = deque()
 
     @property
     def is_free(self) -> bool:
         return self._free > 0
 
     def check_room(self) -> None:
-        first_since = next(iter(self._waiting_since.values()), time.monotonic())
-        stands_still = time.monotonic() - first_since > STANDSTILL_SECONDS
-        places = min(PATIENT_PLACES, self._most_waiting) if stands_still else self._most_waiting
+        standstill_ago = time.monotonic() - STANDSTILL_SECONDS
+        places = self._most_waiting
+        if next(iter(self._waiting_since.values()), standstill_ago) < standstill_ago:
+            places = min(PATIENT_PLACES, places)
+        if self._is_overloaded() and self._last_turn_at < standstill_ago:
+            places = 0
         if not self._free and len(self._waiting_since) >= places:
-            raise busy()
+            raise self._refusal()
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -51,7 +59,7 @@ class Turns:
     def _call_next(self) -> None:
         if self._free and self._waiting_since:
             self._free -= 1
-            self._turns_given += 1
+            self._turns_given, self._last_turn_at = self._turns_given + 1, time.monotonic()
             called = next(iter(self._waiting_since))
             del self._waiting_since[called]
             called.set()
@@ -59,10 +67,24 @@ class Turns:
     async def _wait_for(self, called: asyncio.Event) -> None:
         """Whoever is still waiting after a while stays only if as long again would bring them to the first places."""
         given_before = self._turns_given
-        try:
-            async with asyncio.timeout(STANDSTILL_SECONDS):
-                await called.wait()
-        except TimeoutError:
-            if called in list(self._waiting_since)[PATIENT_PLACES + self._turns_given - given_before :]:
-                raise busy() from None
-            await called.wait()
+        for _ in range(TELLING_STANDSTILLS):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(STANDSTILL_SECONDS):
+                    await called.wait()
+            if called.is_set():
+                return
+            too_far_back = list(self._waiting_since)[PATIENT_PLACES + self._turns_given - given_before :]
+            if called in too_far_back or self._is_overloaded():
+                raise self._refusal()
+        await called.wait()
+
+    def _refusal(self) -> TooMany:
+        self._refused_at.append(time.monotonic())
+        return busy()
+
+    def _is_overloaded(self) -> bool:
+        """Whether more than a few were refused lately, and not all at one moment."""
+        refused, long_ago = self._refused_at, time.monotonic() - TELLING_STANDSTILLS * STANDSTILL_SECONDS
+        while refused and refused[0] < long_ago:
+            refused.popleft()
+        return len(refused) > PATIENT_PLACES and refused[-1] - refused[0] > STANDSTILL_SECONDS
