@@ -4,7 +4,7 @@ The covariance is turned into a long autoregression, whose precision matrix is b
 then comes from one banded solve, in time proportional to the readings, whatever the pattern of gaps.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
@@ -28,6 +28,7 @@ class Kriging:
     """It takes several deviations as rows. They have the same gaps, so all that depends on the gaps is done once."""
 
     precisions: FloatArray  # a row for each deviation, at lags 0, 1, 2 and so on
+    _spectra: dict[int, FloatArray] = field(default_factory=dict)  # theirs, by the length of the transform
 
     @classmethod
     def fit(cls, deviations: FloatArray, per_day: int) -> Self:
@@ -63,13 +64,20 @@ class Kriging:
         later = np.append(unknown, size + lags).take(np.arange(len(unknown))[:, None] + np.arange(width), mode="clip")
         by_distance = np.zeros((len(rows), size + lags + 1))
         rows[:, unknown], by_distance[:, : lags + 1] = 0, self.precisions
-        kernels = np.concatenate([self.precisions[:, :0:-1], self.precisions], axis=1)
-        pulls = [np.convolve(series, kernel, "same")[unknown] for series, kernel in zip(rows, kernels, strict=True)]
+        pulls = self._times_precision(rows).take(unknown, axis=1)
         # The rows' systems follow one another in one band.
         band = by_distance.take(later - unknown[:, None], axis=1).reshape(-1, width).T
-        solved = solveh_banded(band, -np.concatenate(pulls), lower=True, overwrite_ab=True, check_finite=False)
+        solved = solveh_banded(band, -pulls.ravel(), lower=True, overwrite_ab=True, check_finite=False)
         rows[:, unknown] = solved.reshape(len(rows), -1)
         return rows[:, lags:-lags]
+
+    def _times_precision(self, rows: FloatArray) -> FloatArray:
+        """A convolution with each row's precisions, mirrored about lag 0. The result runs on past the rows' end."""
+        size = fft.next_fast_len(rows.shape[1] + self.precisions.shape[1], real=True)
+        if size not in self._spectra:
+            self._spectra[size] = 2 * fft.rfft(self.precisions, size).real - self.precisions[:, :1]
+        product: FloatArray = fft.irfft(fft.rfft(rows, size) * self._spectra[size], size)
+        return product
 
 
 def _precision(variogram: FloatArray, weights: FloatArray, shapes: FloatArray) -> FloatArray:
