@@ -107,6 +107,19 @@ def test_what_a_frozen_step_writes_after_its_job_is_removed_and_nothing_else_is(
     assert set(stored_files(server, store, fleet)) == {*files, of_unknown_job}
 
 
+def test_erasing_a_meter_removes_stray_files_too_and_no_other_meters_readings(server, store):
+    fleet = ServedFleet(server.client)
+    fleet.night(loads(2), 2)
+    strays = {file.with_name("late.parquet") for file in stored_files(server, store, fleet)}
+    for path in strays:
+        path.touch()
+    before = fleet.download("readings")
+    fleet.result(ok(server.client.delete(f"{fleet.path}/meters", params={"meter_id": "A"})))
+    assert len(strays) > 1
+    assert not any(path.exists() for path in strays)
+    assert fleet.download("readings").splitlines() == [row for row in before.splitlines() if row[:2] != b"A,"]
+
+
 def test_a_retention_period_erases_old_days_and_leaves_the_rest(server, store):
     fleet, sent = ServedFleet(server.client, retention_days=90), loads(101, "A")
     fleet.night(sent[: 100 * 24], 100)

@@ -1,5 +1,6 @@
 """The list of a fleet's files. A file that is not on it doesn't count."""
 
+import posixpath
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, cast
@@ -9,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from gridseer.db.database import Database
 from gridseer.db.schema import fleet_files, fleet_runs, now
 from gridseer.errors import Conflict
-from gridseer.fleets.layers.layout import Layer, StoredFile, plain_midnight, written_by
+from gridseer.fleets.layers.layout import Layer, StoredFile, fleet_folder, plain_midnight, written_by
 from gridseer.storage.store import Store
 
 
@@ -46,9 +47,10 @@ def remove_retired_files(store: Store, fleet: str, retired_before: datetime, kep
             connection.execute(removal, [{"gone": file["path"]} for file in retired])
 
 
-def remove_unlisted_files(store: Store, request: dict[str, Any], job_id: str) -> None:
-    """Remove what an ended job wrote and never published."""
-    folder = written_by(request["folder"], job_id)
+def remove_unlisted_files(store: Store, request: dict[str, Any], *job_ids: str) -> None:
+    """Remove what these ended jobs of one fleet wrote and never published. One listing serves them all."""
+    own_folders = {written_by(request["folder"], job_id) for job_id in job_ids}
+    folder = next(iter(own_folders)) if len(own_folders) == 1 else fleet_folder(request["folder"])
     listed = {
         row["path"]
         for table in (fleet_files, fleet_runs)
@@ -57,4 +59,5 @@ def remove_unlisted_files(store: Store, request: dict[str, Any], job_id: str) ->
         )
     }
     for path in set(store.files.under(folder)) - listed:
-        store.files.remove(path)
+        if posixpath.dirname(path) in own_folders:
+            store.files.remove(path)

@@ -13,7 +13,7 @@ from gridseer.errors import NotFound, TooMany
 from gridseer.fleets.layers.compaction import FILES_WORTH_MERGING, files_to_merge
 from gridseer.fleets.layers.layout import fleet_folder, slot_of
 from gridseer.fleets.records import erasure
-from gridseer.fleets.records.files import listed_files, remove_retired_files, replace_files
+from gridseer.fleets.records.files import listed_files, remove_retired_files, remove_unlisted_files, replace_files
 from gridseer.fleets.records.fleets import fleet_of_job, job_request, jobs_of
 from gridseer.fleets.records.runs import latest_run
 from gridseer.jobs.fleet_results import RewriteResult
@@ -101,8 +101,7 @@ def _erase_files(store: Store, job: RunningJob) -> None:
 def _plan_erasure(store: Store, job: RunningJob) -> int:
     fleet, meter_id = _fleet(store, job.request), job.request["meter_id"]
     ended = store.db.all(select(jobs).where(jobs_of(fleet["name"]), jobs.c.finished_at.is_not(None)))
-    for row in ended:  # a stray file could name the meter too
-        remove_unpublished(store, row)
+    remove_unlisted_files(store, job.request, *(row["id"] for row in ended))  # a stray file could name the meter too
     naming = [row["id"] for row in ended if erasure.names([row["request"], row["result"], row["error"]], meter_id)]
     job.queue.delete_where(jobs.c.id.in_(naming))
     slot, files = slot_of(meter_id), listed_files(store.db, fleet["name"])
