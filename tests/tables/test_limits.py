@@ -53,6 +53,8 @@ TABLES = {
     "cell": (lambda: packed(b"a,b\n1,", b"x"), "row_too_long"),
     "quoted cell": (lambda: packed(b'a,b\n1,"', b"x" * 99 + b"\n"), "row_too_long"),
     "long cells": (lambda: packed(b"a,b\n", b"1," + b"x" * 40_000 + b"\n"), "cell_too_long"),
+    "long cell across blocks": (lambda: b"a,b\n" + b"1,2\n" * 61_000 + b"1," + b"x" * 32_768 + b"\n", "cell_too_long"),
+    "long cell of short lines": (lambda: b'a,b\n1,"' + b"x\n" * 20_000 + b'"\n', "cell_too_long"),
     "short lines": (lambda: packed(b"a\n", b"x\n"), "too_many_rows"),
     "empty lines": (lambda: packed(b"a,b\n1,2\n", b"\n"), "too_many_rows"),
 }

@@ -124,7 +124,7 @@ def _checked(batches: Iterator[pd.DataFrame], text: CheckedText) -> Iterator[pd.
     empty_rows = filled_rows = 0
     for batch in batches:
         cells = batch.to_numpy()
-        if max(map(len, cells.ravel("K")), default=0) > MAX_CELL_CHARACTERS:
+        if text.may_have_long_cell and max(map(len, cells.ravel("K")), default=0) > MAX_CELL_CHARACTERS:
             raise cell_too_long()
         empty = int((cells[cells[:, 0] == ""] == "").all(axis=1).sum())
         empty_rows, filled_rows = empty_rows + empty, filled_rows + len(cells) - empty

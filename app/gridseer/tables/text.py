@@ -8,7 +8,7 @@ from typing import IO
 import charset_normalizer
 
 from gridseer.errors import InvalidInput, TooLarge
-from gridseer.tables.grid import check_bytes
+from gridseer.tables.grid import MAX_CELL_CHARACTERS, check_bytes
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 4 * 2**20
@@ -53,6 +53,7 @@ class CheckedText(io.TextIOBase):
         self._source.seek(0)
         self._decoder.reset()
         self.batch_characters = 0  # read since the last batch was handed over
+        self.may_have_long_cell = False  # that takes a quote or a long line, and measuring each cell is slow
 
     def read(self, size: int | None = -1) -> str:
         block = self._source.read(size or -1)
@@ -63,6 +64,7 @@ class CheckedText(io.TextIOBase):
             raise _not_text() from None
         if "\0" in text:  # the parser would end the cell there without a word
             raise InvalidInput("`file` holds NUL bytes, so it is damaged or isn't text. Save it again.", "not_text")
+        self.may_have_long_cell |= '"' in text or _has_long_stretch(text)
         self.batch_characters += len(text)
         if self.batch_characters > _MAX_BATCH_CHARACTERS:
             raise _rows_too_long()
@@ -74,6 +76,12 @@ class CheckedText(io.TextIOBase):
             *whole, unfinished = (unfinished + block).split("\n")
             yield from (line + "\n" for line in whole)
         yield unfinished + "\n"
+
+
+def _has_long_stretch(text: str) -> bool:
+    """A line past the limit covers a whole such stretch in one of the blocks that it lies in."""
+    size = MAX_CELL_CHARACTERS // 8
+    return any("\n" not in text[at : at + size] for at in range(0, len(text) - size + 1, size))
 
 
 def _rows_too_long() -> TooLarge:

@@ -147,7 +147,9 @@ class RecordStore:
 
     def add(self, records: Records) -> None:
         self._file.seek(self.total * RECORD.itemsize)
-        self._file.write(records.take(np.argsort(records["meter"], kind="stable")).view(np.uint8).data)
+        if (np.diff(records["meter"]) < 0).any():
+            records = records.take(np.argsort(records["meter"], kind="stable"))
+        self._file.write(np.ascontiguousarray(records).view(np.uint8).data)
         self._runs.append(range(self.total, self.total + len(records)))
         self.total += len(records)
         counts = np.bincount(records["meter"], minlength=len(self.counts))

@@ -90,7 +90,7 @@ def split_fleet(
                 total_steps += steps
                 check_effort(total_steps, MAX_FLEET_STEPS, "steps")
                 channels.update((one.meter_id, one.channel) for one in readings)
-                ends.append([end for one in readings if (end := _last_read(one, options)) is not None])
+                ends.append(_last_reads(readings, options))
                 references += (one for one in readings if one.meter_id in options.reference_meters)
                 paths.append(folder / f"part-{len(paths):05}.arrow")
                 _write_part(paths[-1], _Part(readings))
@@ -137,11 +137,19 @@ def join_parts(outputs: Iterable[IO[bytes]], target: IO[bytes], options: FileFil
             shutil.copyfileobj(output, target, 2**20)
 
 
-def _last_read(readings: Readings, options: FileFillOptions) -> int | None:
-    read = np.flatnonzero(~np.isnan(readings.values))
-    latest = np.sort(read[np.argsort(readings.timestamps[read], kind="stable")[-_LATEST_READINGS:]])
-    meter = place(readings.take(latest), options.model_copy(update={"period": None}))
-    return last_read(meter.grid, options.kind) if isinstance(meter, BatchMeter) else None
+def _last_reads(series: list[Readings], options: FileFillOptions) -> list[int]:
+    """Most series end with the same stamps, so one of each such kind is put on its grid."""
+    ends, known = [], dict[tuple[bytes | None, ...], int | None]()
+    for readings in series:
+        read = np.flatnonzero(~np.isnan(readings.values))
+        latest = readings.take(np.sort(read[np.argsort(readings.timestamps[read], kind="stable")[-_LATEST_READINGS:]]))
+        timing = latest.timestamps, latest.utc_offset_seconds, latest.span_seconds
+        kind = tuple(None if array is None else array.tobytes() for array in timing)
+        if kind not in known:
+            meter = place(latest, options.model_copy(update={"period": None}))
+            known[kind] = last_read(meter.grid, options.kind) if isinstance(meter, BatchMeter) else None
+        ends.append(known[kind])
+    return [end for end in ends if end is not None]
 
 
 def _grouped(meters: Iterable[Sequence[Readings]], options: FileFillOptions) -> Iterator[tuple[list[Readings], int]]:
