@@ -19,13 +19,28 @@ def busy() -> TooMany:
     return TooMany("The service is busy with other large requests. Retry after the time in 'Retry-After'.", "busy")
 
 
+class _Lately:
+    """When something happened, within the last so many seconds."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._moments = seconds, deque[float]()
+
+    def add(self) -> None:
+        self.moments().append(time.monotonic())
+
+    def moments(self) -> deque[float]:
+        while self._moments and self._moments[0] < time.monotonic() - self._seconds:
+            self._moments.popleft()
+        return self._moments
+
+
 class Turns:
     def __init__(self, at_once: int, most_waiting: int) -> None:
         self._free, self._most_waiting = at_once, most_waiting
         self._waiting_since: dict[asyncio.Event, float] = {}
         self._turns_given = 0
-        self._last_turn_at = 0.0
-        self._refused_at: deque[float] = deque()
+        self._turns = _Lately(STANDSTILL_SECONDS)
+        self._refusals = _Lately(TELLING_STANDSTILLS * STANDSTILL_SECONDS)
 
     @property
     def is_free(self) -> bool:
@@ -36,8 +51,8 @@ class Turns:
         places = self._most_waiting
         if next(iter(self._waiting_since.values()), standstill_ago) < standstill_ago:
             places = min(PATIENT_PLACES, places)
-        if self._is_overloaded() and self._last_turn_at < standstill_ago:
-            places = 0
+        if self._is_overloaded():
+            places = min(len(self._turns.moments()), places)  # as many as a standstill's time has just served
         if not self._free and len(self._waiting_since) >= places:
             raise self._refusal()
 
@@ -59,7 +74,8 @@ class Turns:
     def _call_next(self) -> None:
         if self._free and self._waiting_since:
             self._free -= 1
-            self._turns_given, self._last_turn_at = self._turns_given + 1, time.monotonic()
+            self._turns_given += 1
+            self._turns.add()
             called = next(iter(self._waiting_since))
             del self._waiting_since[called]
             called.set()
@@ -79,12 +95,10 @@ class Turns:
         await called.wait()
 
     def _refusal(self) -> TooMany:
-        self._refused_at.append(time.monotonic())
+        self._refusals.add()
         return busy()
 
     def _is_overloaded(self) -> bool:
-        """Whether more than a few were refused lately, and not all at one moment."""
-        refused, long_ago = self._refused_at, time.monotonic() - TELLING_STANDSTILLS * STANDSTILL_SECONDS
-        while refused and refused[0] < long_ago:
-            refused.popleft()
-        return len(refused) > PATIENT_PLACES and refused[-1] - refused[0] > STANDSTILL_SECONDS
+        """Whether, a standstill after the first recent refusal, more than a few others have followed."""
+        refused = self._refusals.moments()
+        return len(refused) > PATIENT_PLACES and refused[-1 - PATIENT_PLACES] - refused[0] > STANDSTILL_SECONDS
