@@ -46,6 +46,10 @@ def test_the_search_starts_as_published_and_its_weighted_mean_is_the_fill():
         assert max(steps, key=lambda step: step["weight"])["error"] == min(step["error"] for step in steps)
 
 
+def test_a_load_without_gaps_has_no_search_to_explain():
+    assert TunedLowess(office(2)).explain(np.zeros(0, np.int64), unit=1) == []
+
+
 @pytest.mark.parametrize("truth", [office(noise=0.002), household()], ids=["smooth", "spiky"])
 def test_tuning_beats_a_straight_line(truth):
     sent = thinned(truth)

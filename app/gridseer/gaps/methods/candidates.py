@@ -55,7 +55,7 @@ class Points:
             seen = np.where(weights[before[one_of_each]] > 0, self._rows[1, places[one_of_each], None], np.nan)
             lowest, highest = (end.reduce(seen, axis=1).repeat(gaps.lengths, axis=0) for end in (np.fmin, np.fmax))
             fits[:, :, far] = np.minimum(np.maximum(fits[:, :, far], lowest), highest)
-        return fits.transpose(3, 1, 0, 2).reshape(-1, len(at))
+        return fits.transpose(3, 1, 0, 2).reshape(widths * 2 * ORDERS, len(at))
 
 
 @cache
