@@ -21,7 +21,7 @@ class SkippingSelector(selectors.DefaultSelector):
 
 @pytest.fixture
 def outcomes(monkeypatch):
-    """Send requests, each as its second of arrival and its length, and give each one's end and whether it was served."""
+    """Send requests, each as its second of arrival and length. Give each one's end, and whether it was served."""
     selector = SkippingSelector()
     loop = asyncio.SelectorEventLoop(selector)
     loop.time = lambda: selector.now
