@@ -146,10 +146,10 @@ def make_router(tag: str, scope: Scope = Scope.PREDICT) -> APIRouter:
     return APIRouter(tags=[tag], route_class=Route, dependencies=[needs(scope)])
 
 
-def as_json(content: Any) -> bytes:
+def json_bytes(content: Any) -> bytes:
     return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def json_answer(content: Any) -> Response:
     """Write an answer that our own code made, without checking it against its model again."""
-    return Response(as_json(content), media_type="application/json")
+    return Response(json_bytes(content), media_type="application/json")

@@ -11,7 +11,7 @@ import orjson
 from gridseer.api.bodies.impute_answer import EvaluateAnswer, FillAnswer, SeriesAnswer, series_answer
 from gridseer.api.bodies.impute_request import EvaluateRequest, FillRequest, Series
 from gridseer.api.pool.errands import Siblings
-from gridseer.api.routing import as_json
+from gridseer.api.routing import json_bytes
 from gridseer.errors import GridseerError, TooLarge
 from gridseer.gaps.batch import STEPS_PER_SERIES, Batch, BatchMeter, Ungridded, completed, fill_each, reference_names
 from gridseer.gaps.evaluate import evaluate_batch
@@ -55,7 +55,7 @@ def _written_series(part: Batch, are_stamped: list[bool], options: FillRequest, 
     """Each series becomes JSON as soon as it is filled, so that its many small objects don't pile up."""
     filled = fill_each(part, options, batch_end=batch_end, explain=options.explain)
     return [
-        as_json(series_answer(one, is_stamped, options.explain))
+        json_bytes(series_answer(one, is_stamped, options.explain))
         for one, is_stamped in zip(filled, are_stamped, strict=True)
     ]
 

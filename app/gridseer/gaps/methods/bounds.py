@@ -163,4 +163,5 @@ def _local_means(amounts: FloatArray, windows: list[int], at: IntArray) -> list[
     [known] = (~np.isnan(amounts)).nonzero()
     if not known.size:
         return [np.zeros(len(at)) for _ in windows]
-    return [np.abs(np.interp(at, known, uniform_filter1d(amounts[known], window))) for window in windows]
+    amounts = amounts[known]
+    return [np.abs(np.interp(at, known, uniform_filter1d(amounts, window))) for window in windows]

@@ -120,9 +120,8 @@ class TunedLowess:
     @cached_property
     def _weights(self) -> FloatArray:
         """Two columns for each panel: for short gaps, and for long ones. The real gaps and all trials share them."""
-        return _descend(
-            self.errors.repeat(2, axis=1), np.arange(2 * len(self.panel_starts)) % 2 > 0
-        ).weights_by_candidate
+        is_long = np.tile([False, True], len(self.panel_starts))
+        return _descend(self.errors.repeat(2, axis=1), is_long).weights_by_candidate
 
 
 def _descend(errors: FloatArray, is_long: BoolArray) -> WindowSearch:

@@ -34,9 +34,9 @@ _Parts = tuple[str, TimeOfDay | None]
 def distinct_rows(batch: pd.DataFrame, columns: Sequence[Column]) -> tuple[IntArray, list[tuple[str, ...]], IntArray]:
     """Each row's code, each code's texts in these columns, and the position where each code first stands."""
     codes = np.zeros(len(batch), np.int64)
-    for column in columns:
+    for number, column in enumerate(columns):
         own, distinct = pd.factorize(batch[column.at].to_numpy())
-        codes = own if column is columns[0] else pd.factorize(codes * len(distinct) + own)[0]
+        codes = pd.factorize(codes * len(distinct) + own)[0] if number else own
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     cells = [map(text_of, batch[column.at].to_numpy()[firsts]) for column in columns]
     return codes, list(zip(*cells, strict=True)) if columns else [()], firsts
