@@ -48,7 +48,7 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
         )
         findings.append(Finding(code="step_spans_bands", message=message, fields=["tariff"]))
     instants = axis.instants[shown]
-    offsets, (lower, upper) = axis.clock.offsets(instants), np.where(is_filled, repair.bounds, np.nan)[:, shown]
+    offsets, (lower, upper) = axis.offsets[shown], np.where(is_filled, repair.bounds, np.nan)[:, shown]
     consumption = None if repair.consumption is None else repair.consumption[shown].copy()
     if consumption is not None:
         consumption[:1] = np.nan  # that energy was used before the period began
@@ -85,12 +85,13 @@ def _ledger(
     shown: slice,
 ) -> Ledger:
     axis = grid.axis
-    starts, hours = axis.instants, np.diff(axis.edges) / HOUR_SECONDS
+    wall, hours = axis.instants + axis.offsets, np.diff(axis.edges) / HOUR_SECONDS
     if repair.consumption is None:
         is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
         energy = values.clip(-ABSURD, ABSURD) * hours if options.kind == "power" else values
     else:
-        starts, hours = np.r_[starts[0] - axis.step.seconds, starts[:-1]], np.roll(hours, 1)
+        before = axis.edges[:1] - axis.step.seconds
+        wall, hours = np.r_[before + axis.clock.offsets(before), wall[:-1]], np.roll(hours, 1)
         # A dial worked out between two close readings is as good as read.
         is_estimate = (status == Status.ESTIMATED) | (grid.quality == Quality.ESTIMATED)
         energy, is_estimate = repair.consumption.copy(), is_estimate | np.r_[False, is_estimate[:-1]]
@@ -106,14 +107,13 @@ def _ledger(
         for column in (hours, energy, is_estimate, holds):
             column[shown][:1] = 0
 
-    uncertainty, starts = repair.uncertainty[shown], starts[shown]
+    uncertainty, starts = repair.uncertainty[shown], wall[shown].astype("datetime64[s]")
     # Gaps are numbered by their time, so that ledgers of different fills can be joined.
     uncertainty["gap"] = axis.edges[uncertainty["gap"]] * (uncertainty["gap_share"] > 0)
     if options.kind == "power":
         for name in AMOUNTS:
             uncertainty[name] *= hours[shown]
-    wall = (starts + axis.clock.offsets(starts)).astype("datetime64[s]")
-    return Ledger.of(wall, hours[shown], energy[shown], is_estimate[shown], holds[shown], uncertainty)
+    return Ledger.of(starts, hours[shown], energy[shown], is_estimate[shown], holds[shown], uncertainty)
 
 
 def _history_findings(grid: MeterGrid, repair: Repair, options: FillOptions) -> list[Finding]:

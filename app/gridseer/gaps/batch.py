@@ -11,7 +11,7 @@ import numpy as np
 from gridseer.errors import GridseerError
 from gridseer.findings import Finding
 from gridseer.gaps.facts import NO_FACTS, MeterFacts
-from gridseer.gaps.fill import days_of, fill_grid, reference_load
+from gridseer.gaps.fill import Screened, days_of, fill_screened, reference_load, screen_for_fill
 from gridseer.gaps.grid import MeterGrid, grid_from_stamps, no_readings
 from gridseer.gaps.ledger import NO_STEPS
 from gridseer.gaps.methods.references import MOST_POOLED_METERS, ReferenceLoad, deviation_of, pooled
@@ -21,6 +21,7 @@ from gridseer.readings import Kind, Readings
 
 BATCH_END_SHARE = 0.9  # a batch ends where the last tenth of its series do
 STEPS_PER_SERIES = 300  # what a series costs however short it is
+GROUP_STEPS = 30_000  # filled together; more would only take memory
 
 
 @dataclass(frozen=True)
@@ -84,16 +85,35 @@ def completed(batch: Batch, options: FillOptions) -> tuple[Batch, int | None]:
 def fill_each(
     part: Batch, options: FillOptions, references: Batch = (), batch_end: int | None = None, explain: bool = False
 ) -> Iterator[FilledSeries]:
-    """Fill part of a batch, one series at a time. `references` are named meters from its other parts."""
+    """Fill part of a batch, a few series at a time. `references` are named meters from its other parts."""
     others = OtherMeters(part, references, options)
-    for meter in part:
-        if isinstance(meter, Ungridded):
-            yield FilledSeries.empty(meter.meter_id, meter.channel, meter.unit, meter.reasons)
-        else:
-            names = reference_names(meter, options.reference_meters)
-            own = options.model_copy(update={"reference_meters": names})
-            loads = others.loads(names, meter) if options.method == "auto" else []
-            yield fill_grid(meter.grid, own, loads, meter.facts, batch_end, explain)
+
+    def screened(meter: BatchMeter) -> Screened:
+        names = reference_names(meter, options.reference_meters)
+        own = options.model_copy(update={"reference_meters": names})
+        loads = others.loads(names, meter) if options.method == "auto" else []
+        return screen_for_fill(meter.grid, own, loads, meter.facts, batch_end)
+
+    for group in _groups(part):
+        filled = iter(fill_screened([screened(meter) for meter in group if isinstance(meter, BatchMeter)], explain))
+        for meter in group:
+            if isinstance(meter, Ungridded):
+                yield FilledSeries.empty(meter.meter_id, meter.channel, meter.unit, meter.reasons)
+            else:
+                yield next(filled)
+
+
+def cost_in_steps(meter: BatchMeter | Ungridded) -> int:
+    return max(len(meter.grid.values), STEPS_PER_SERIES) if isinstance(meter, BatchMeter) else 0
+
+
+def _groups(part: Batch) -> Iterator[Batch]:
+    first, steps = 0, 0
+    for end, meter in enumerate(part, start=1):
+        steps += cost_in_steps(meter)
+        if steps >= GROUP_STEPS or end == len(part):
+            yield part[first:end]
+            first, steps = end, 0
 
 
 def last_read(grid: MeterGrid, kind: Kind) -> int | None:

@@ -1,7 +1,8 @@
 """Fill one meter's gaps: grid, screen, estimate, and say what was done."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,18 @@ LONGEST_SILENT_END_SECONDS, LONGEST_FILLED_END_SECONDS = DAY_SECONDS, 2 * DAY_SE
 ENERGY_IN_DOUBT = (Flag.STAMPS_OFF_GRID, Flag.TOTALS_DISAGREE, Flag.STEPS_COMPLETED)
 
 
+@dataclass(frozen=True)
+class Screened:
+    """A series whose faults are known, and whose gaps are yet to be estimated."""
+
+    grid: MeterGrid
+    options: FillOptions
+    declared: Declared
+    holds: HoldArray  # from the file or the batch
+    findings: list[Finding]
+    repair: Callable[[bool], Repair]  # told whether to explain its search
+
+
 def fill_readings(
     readings: Readings, options: FillOptions, references: Sequence[Readings] = (), facts: MeterFacts = NO_FACTS
 ) -> FilledSeries:
@@ -41,35 +54,51 @@ def fill_readings(
 
 
 def fill_grid(
+    grid: MeterGrid, options: FillOptions, references: Sequence[ReferenceLoad] = (), facts: MeterFacts = NO_FACTS
+) -> FilledSeries:
+    """Fill a gridded series. Nothing is fitted unless `period` has a step to estimate."""
+    return fill_screened([screen_for_fill(grid, options, references, facts)])[0]
+
+
+def screen_for_fill(
     grid: MeterGrid,
     options: FillOptions,
-    references: Sequence[ReferenceLoad] = (),
-    facts: MeterFacts = NO_FACTS,
+    references: Sequence[ReferenceLoad],
+    facts: MeterFacts,
     batch_end: int | None = None,
-    explain: bool = False,
-) -> FilledSeries:
-    """Fill a gridded series. Nothing is fitted unless `period` has a step to estimate.
-
-    `batch_end` is the instant up to which the rest of its batch was read.
-    """
+) -> Screened:
+    """`batch_end` is the instant up to which the rest of the series' batch was read."""
     holds, findings = _series_holds(grid, options, facts, batch_end)
     if grid.multiplier and options.multiplier_applied is False and not facts.multipliers:
         facts = facts.model_copy(update={"multipliers": [Multiplier(value=grid.multiplier)]})
     declared = Declared.of(grid, facts, options)
     if wrong_kind := check_kind(grid, options):
-        repair = _no_repair(grid, wrong_kind, options)
+        return Screened(grid, options, declared, holds, findings, lambda _: _no_repair(grid, wrong_kind, options))
+    days, (loads, unused) = days_of(grid.axis, options), aligned_references(grid, references, options)
+    if options.kind == "register":
+        repair = partial(fill_register, grid, *screen_register(grid, days, declared), days, loads, declared, options)
     else:
-        loads, unused = aligned_references(grid, references, options)
-        fill = fill_register if options.kind == "register" else fill_intervals
-        repair, findings = fill(grid, days_of(grid.axis, options), loads, declared, options, explain), findings + unused
+        screening = screen_intervals(grid, days, declared, options.kind)
+        repair = partial(fill_intervals, grid, screening, days, loads, declared, options)
+    return Screened(grid, options, declared, holds, findings + unused, repair)
+
+
+def fill_screened(group: Sequence[Screened], explain: bool = False) -> list[FilledSeries]:
+    """Each stage takes the whole group before the next begins, so that its code stays in the processor's cache."""
+    repairs = [series.repair(explain) for series in group]
+    return [_assembled(series, repair) for series, repair in zip(group, repairs, strict=True)]
+
+
+def _assembled(series: Screened, repair: Repair) -> FilledSeries:
+    holds, accepted = series.holds | repair.holds, series.declared.accepted
     for flag in repair.screening.lasting:
         holds |= hold_bit(flag)
-    accepted = np.roll(declared.accepted, 1) if options.kind == "register" else declared.accepted
-    return assemble(grid, replace(repair, holds=np.where(accepted, 0, holds | repair.holds)), options, findings)
+    holds[np.roll(accepted, 1) if series.options.kind == "register" else accepted] = 0
+    return assemble(series.grid, replace(repair, holds=holds), series.options, series.findings)
 
 
 def days_of(axis: Axis, options: MeterOptions) -> Days:
-    wall = axis.instants + axis.clock.offsets(axis.instants)
+    wall = axis.instants + axis.offsets
     return Days.of(wall.astype("datetime64[s]"), axis.step.seconds, options)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Axis:
     @property
     def instants(self) -> IntArray:
         return self.edges[:-1]
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        """The clock's UTC offset at each step."""
+        return self.clock.offsets(self.instants)
 
     def iso(self, index: int) -> str:
         return self.clock.iso(int(self.edges[index]))

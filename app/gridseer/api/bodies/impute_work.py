@@ -13,7 +13,7 @@ from gridseer.api.bodies.impute_request import EvaluateRequest, FillRequest, Ser
 from gridseer.api.pool.errands import Siblings
 from gridseer.api.routing import json_bytes
 from gridseer.errors import GridseerError, TooLarge
-from gridseer.gaps.batch import STEPS_PER_SERIES, Batch, BatchMeter, Ungridded, completed, fill_each, reference_names
+from gridseer.gaps.batch import Batch, BatchMeter, Ungridded, completed, cost_in_steps, fill_each, reference_names
 from gridseer.gaps.evaluate import evaluate_batch
 from gridseer.gaps.options import MeterOptions
 from gridseer.gaps.result import ENGINE_VERSION
@@ -42,7 +42,7 @@ def answer_fill(request: FillRequest, siblings: Siblings) -> FillAnswer:
 def _parts(meters: Batch, options: FillRequest, processes: int) -> list[slice]:
     """Split a batch evenly among the processes, unless its meters lean on each other or one is too long to share."""
     gridded = [meter for meter in meters if isinstance(meter, BatchMeter)]
-    steps = [max(len(meter.grid.values), STEPS_PER_SERIES) for meter in gridded]
+    steps = [cost_in_steps(meter) for meter in gridded]
     has_references = any(reference_names(meter, options.reference_meters) for meter in gridded)
     if has_references or max(steps, default=0) > MOST_PART_STEPS or sum(steps) < 2 * FEWEST_PART_STEPS:
         return [slice(None)]

@@ -17,7 +17,7 @@ from gridseer.gaps.repair.known_totals import share_totals
 from gridseer.gaps.repair.levels import SETS_LEVEL, inside_doubts, set_levels
 from gridseer.gaps.result import Flag, Method, flag_set, hold_bit
 from gridseer.gaps.screen.declared import Declared
-from gridseer.gaps.screen.suspects import CANNOT_BE_TRUE, Screening, screen_intervals
+from gridseer.gaps.screen.suspects import CANNOT_BE_TRUE, Screening
 from gridseer.timeline.runs import Runs
 
 # These take their share of a register's total even where they are left as sent.
@@ -25,10 +25,16 @@ NO_REAL_ENERGY = CANNOT_BE_TRUE | flag_set(Flag.SPIKE, Flag.CONFLICTING_DUPLICAT
 
 
 def fill_intervals(
-    grid: MeterGrid, days: Days, references: FloatArray, declared: Declared, options: FillOptions, explain: bool
+    grid: MeterGrid,
+    screening: Screening,
+    days: Days,
+    references: FloatArray,
+    declared: Declared,
+    options: FillOptions,
+    explain: bool,
 ) -> Repair:
-    screening, axis = screen_intervals(grid, days, declared, options.kind), grid.axis
-    flags, values, load = screening.flags, declared.multiplied(grid.values), _learned(screening, declared)
+    axis, flags = grid.axis, screening.flags
+    values, load = declared.multiplied(grid.values), _learned(screening, declared)
     totals = DialTotals.of(grid.register if options.kind == "interval" else None, axis, declared)
     trusted, shown = ~np.isnan(load), axis.within(options.period, closed=False)
     evidence = int((trusted | SETS_LEVEL[flags]).sum())

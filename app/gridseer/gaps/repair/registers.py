@@ -17,14 +17,21 @@ from gridseer.gaps.repair.dial_paths import consumption_of, dial_paths, wrapped
 from gridseer.gaps.repair.levels import set_levels
 from gridseer.gaps.result import CodeArray, Flag, Method, hold_bit
 from gridseer.gaps.screen.declared import Declared, without_float_noise
-from gridseer.gaps.screen.dials import MARKS_READING, Dial, screen_register
+from gridseer.gaps.screen.dials import MARKS_READING, Dial
+from gridseer.gaps.screen.suspects import Screening
 from gridseer.timeline.runs import Runs
 
 
 def fill_register(
-    grid: MeterGrid, days: Days, references: FloatArray, declared: Declared, options: FillOptions, explain: bool
+    grid: MeterGrid,
+    read: Dial,
+    screening: Screening,
+    days: Days,
+    references: FloatArray,
+    declared: Declared,
+    options: FillOptions,
+    explain: bool,
 ) -> Repair:
-    read, screening = screen_register(grid, days, declared)
     replaced, multipliers = to_replace(read.flags, options), declared.multipliers
     dial = read.without(_replaceable_anchors(read, replaced))
     trusted = np.zeros(len(multipliers), bool)
