@@ -37,3 +37,11 @@ def test_pooling_the_batch_follows_what_its_meters_share():
     assert rmse(pooled, loads[0]) < 0.6 * rmse(alone, loads[0])
     assert codes(pooled) == []
     assert codes(fill_all(sent[:1], reference_meters=["*"])[0]) == ["reference_unused"]
+
+
+def test_meters_on_one_grid_keep_their_own_calendars():
+    day_off = slice(15 * DAY, 16 * DAY)
+    sent = [without(office(), day_off)]
+    working, shut, again = (fill_all(sent, holidays=days)[0].values[day_off] for days in ([], ["2026-01-20"], []))
+    assert working.sum() == again.sum() == pytest.approx(office()[day_off].sum(), rel=0.1)
+    assert shut.sum() == pytest.approx(2 * DAY, rel=0.1)

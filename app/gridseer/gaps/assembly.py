@@ -85,7 +85,7 @@ def _ledger(
     shown: slice,
 ) -> Ledger:
     axis = grid.axis
-    wall, hours = axis.instants + axis.offsets, np.diff(axis.edges) / HOUR_SECONDS
+    wall, hours = axis.instants + axis.offsets, axis.seconds / HOUR_SECONDS
     if repair.consumption is None:
         is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
         energy = values.clip(-ABSURD, ABSURD) * hours if options.kind == "power" else values

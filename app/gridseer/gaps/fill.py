@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from datetime import date
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -98,8 +99,12 @@ def _assembled(series: Screened, repair: Repair) -> FilledSeries:
 
 
 def days_of(axis: Axis, options: MeterOptions) -> Days:
-    wall = axis.instants + axis.offsets
-    return Days.of(wall.astype("datetime64[s]"), axis.step.seconds, options)
+    return _days(axis, options.country, tuple(options.holidays))
+
+
+@lru_cache(maxsize=1)
+def _days(axis: Axis, country: str | None, holidays: tuple[date, ...]) -> Days:
+    return Days.of((axis.instants + axis.offsets).astype("datetime64[s]"), axis.step.seconds, country, holidays)
 
 
 def screen(grid: MeterGrid, options: MeterOptions, facts: MeterFacts = NO_FACTS) -> Screening:

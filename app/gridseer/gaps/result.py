@@ -15,7 +15,7 @@ from gridseer.gaps.ledger import NO_STEPS, Ledger, Total
 from gridseer.timeline.runs import Runs
 
 # Raised whenever the same readings and options would give other numbers, so that a bill can be reproduced.
-ENGINE_VERSION = "3"
+ENGINE_VERSION = "4"
 
 CodeArray = NDArray[np.uint8]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MAX_STEPS = 1_100_000  # two years of minutes, or thirty of quarter-hours
 EARLIEST, LATEST = wall_seconds(datetime(FIRST_YEAR, 1, 1)), wall_seconds(datetime(LAST_YEAR + 1, 1, 1))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Axis:
     clock: Clock
     step: Step
@@ -34,6 +34,11 @@ class Axis:
     def offsets(self) -> IntArray:
         """The clock's UTC offset at each step."""
         return self.clock.offsets(self.instants)
+
+    @cached_property
+    def seconds(self) -> IntArray:
+        """The length of each step."""
+        return np.diff(self.edges)
 
     def iso(self, index: int) -> str:
         return self.clock.iso(int(self.edges[index]))
@@ -129,6 +134,7 @@ def _across(first: int, last: int, clock: Clock, period: Period | None, closed: 
     return min(first, clock.instant(period.start)), max(last, clock.instant(period.end) - (not closed))
 
 
+@lru_cache(maxsize=1)  # most meters of a batch have the same grid, and then share what follows from it
 def _lay(clock: Clock, step: Step, anchor: int, on_wall: bool, first: int, last: int) -> Axis:
     _check_length((last - first) // step.seconds, step)
     margin = 2 + on_wall * DAY_SECONDS // step.seconds
@@ -136,6 +142,7 @@ def _lay(clock: Clock, step: Step, anchor: int, on_wall: bool, first: int, last:
     edges = step.from_anchor(anchor, counts)
     if on_wall:
         edges = np.unique(clock.passes(edges)[0])
+    edges.flags.writeable = False
     begin = int(np.searchsorted(edges, first))
     return Axis(clock, step, edges[begin : max(begin + 1, int(np.searchsorted(edges, last, "right"))) + 1])
 

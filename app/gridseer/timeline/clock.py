@@ -10,6 +10,7 @@ import pandas as pd
 from gridseer.arrays import BoolArray, FloatArray, IntArray
 from gridseer.findings import Finding
 from gridseer.readings import Readings
+from gridseer.timeline.runs import Runs
 from gridseer.timeline.steps import after_spans
 from gridseer.timeline.units import DAY_SECONDS, EPOCH, MONTH_SECONDS
 
@@ -22,24 +23,30 @@ class Clock:
     """A zone's rules, or else the offsets that the source stated from each instant on, or else a plain clock."""
 
     zone: str | None = None
-    stated_from: IntArray | None = None
-    stated_offsets: IntArray | None = None
+    stated_from: tuple[int, ...] = ()
+    stated_offsets: tuple[int, ...] = ()
 
     @classmethod
     def fixed(cls, offset_seconds: int) -> "Clock":
-        return cls(None, np.zeros(1, np.int64), np.array([offset_seconds]))
+        return cls(None, (0,), (offset_seconds,))
+
+    @classmethod
+    def stated(cls, zone: str | None, instants: IntArray, offsets: IntArray) -> "Clock":
+        """The instants are in order."""
+        changes = Runs.of_equal(offsets).starts
+        return cls(zone, tuple(instants[changes].tolist()), tuple(offsets[changes].tolist()))
 
     @property
     def is_plain(self) -> bool:
-        return self.zone is None and self.stated_offsets is None
+        return self.zone is None and not self.stated_offsets
 
     def offsets(self, instants: IntArray) -> IntArray:
         if self.zone:
             local = pd.DatetimeIndex(instants.astype("datetime64[s]"), tz=UTC).tz_convert(ZoneInfo(self.zone))
             return local.tz_localize(None).to_numpy("datetime64[s]").astype(np.int64) - instants
-        if self.stated_from is None or self.stated_offsets is None:
+        if not self.stated_offsets:
             return np.zeros(instants.shape, np.int64)
-        return self.stated_offsets[np.maximum(np.searchsorted(self.stated_from, instants, "right") - 1, 0)]
+        return np.take(self.stated_offsets, np.searchsorted(self.stated_from, instants, "right") - 1, mode="clip")
 
     def passes(self, wall: IntArray) -> tuple[IntArray, IntArray, BoolArray]:
         """Return the first and last instant at which the clock shows each time, and whether it ever does."""
@@ -100,7 +107,7 @@ def resolve_stamps(readings: Readings, zone: str | None) -> Stamps:
     if readings.utc_offset_seconds is not None:
         offsets = readings.utc_offset_seconds.astype(np.int64)
         order = np.argsort(wall - offsets, kind="stable")
-        return Stamps(Clock(zone, (wall - offsets)[order], offsets[order]), wall - offsets, everything)
+        return Stamps(Clock.stated(zone, (wall - offsets)[order], offsets[order]), wall - offsets, everything)
     return _on_zone(wall, readings.values, Clock(zone)) if zone else Stamps(Clock(), wall, everything)
 
 

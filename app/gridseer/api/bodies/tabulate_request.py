@@ -33,7 +33,7 @@ class MeterSeries(Series):
     def readings(self, timezone: str | None) -> Readings:
         if self.timestamps is None and self.values:
             grid = self.grid(MeterOptions(kind="interval", timezone=timezone), None)
-            offsets = grid.axis.clock.offsets(grid.axis.instants)
+            offsets = grid.axis.offsets
             stamps = (grid.axis.instants + offsets).astype("datetime64[s]")
             stated = None if grid.axis.clock.is_plain else offsets
             return Readings(self.meter_id, stamps, grid.values, stated, grid.quality, grid.axis.step.seconds)

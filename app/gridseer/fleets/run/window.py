@@ -59,7 +59,7 @@ class Window:
     def _cells_of(self, rows: pa.Table) -> IntArray:
         """Return each row's place in the flattened matrix, or −1."""
         places, instants = series_places(rows.select(SERIES_KEY).to_pandas(), self.series), rows["instant"].to_numpy()
-        if np.ptp(np.diff(self.axis.edges)):
+        if np.ptp(self.axis.seconds):
             steps = np.searchsorted(self.axis.instants, instants)
         else:
             steps = (instants - self.axis.edges[0]) // (self.axis.edges[1] - self.axis.edges[0])

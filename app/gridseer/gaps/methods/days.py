@@ -1,14 +1,15 @@
 """A series folded into a table of days by times of day, on the meter's own clock."""
 
 from calendar import SATURDAY
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from gridseer.arrays import BoolArray, FloatArray, IntArray, TimeArray
-from gridseer.gaps.options import MeterOptions
 from gridseer.timeline.calendars import day_types, weekdays
 from gridseer.timeline.units import DAY_SECONDS, YEAR_SECONDS
 
@@ -25,7 +26,7 @@ class Days:
     holiday: BoolArray
 
     @classmethod
-    def of(cls, clock: TimeArray, step_seconds: int, options: MeterOptions) -> Self:
+    def of(cls, clock: TimeArray, step_seconds: int, country: str | None, holidays: Iterable[date]) -> Self:
         if step_seconds > DAY_SECONDS:
             rows = np.arange(len(clock))
             season = rows % max(1, round(YEAR_SECONDS / step_seconds))
@@ -37,7 +38,7 @@ class Days:
         day, second = np.divmod(seconds, DAY_SECONDS)
         dates = np.arange(day.min(), day.max() + 1).astype("datetime64[D]")
         per_day = -(-DAY_SECONDS // step_seconds)
-        holiday, working = day_types(dates, options.country, options.holidays)
+        holiday, working = day_types(dates, country, holidays)
         cell = (day - day.min()) * per_day + second // step_seconds
         return cls(step_seconds, per_day, cell, weekdays(dates), working, holiday)
 
@@ -47,6 +48,11 @@ class Days:
         if self.step_seconds > DAY_SECONDS:
             return self.weekday
         return np.where(self.holiday, -1, np.where(self.working & (self.weekday >= SATURDAY), -2, self.weekday))
+
+    @cached_property
+    def calendar(self) -> tuple[tuple[bool, int], ...]:
+        """Whether each row is a working day, and its number in `like`."""
+        return tuple(zip(self.working.tolist(), self.like.tolist(), strict=True))
 
     def fold(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the sum and the number of the known values in each cell."""

@@ -91,24 +91,23 @@ def _like_day_rule(
 def _auto(load: FloatArray, days: Days, references: FloatArray) -> Filler:
     basis, root = profile_basis(load, days), signed_root(load)
     level_mix, detail_mix = _profile_mixes(load, basis)
-    root_mix = (level_mix + detail_mix) / 2
-    mixes = np.array([np.eye(len(basis))[0], level_mix, detail_mix, root_mix])
-    own_profiles, own_root_profile = mixes @ basis, mixed_profiles(root, days, mixes[-1:])[0]
-    off_level, deviation = load - own_profiles[1:3]
+    mixes, root_mix = np.array([np.eye(len(basis))[0], level_mix, detail_mix]), (level_mix + detail_mix)[None] / 2
+    own_profiles, own_root_profile = mixes @ basis, mixed_profiles(root, days, root_mix)[0]
+    off_level, deviation = load - own_profiles[1:]
     scale = spread(off_level, days)
     kriging = Kriging.fit(np.array([deviation, off_level / scale, root - own_root_profile]), days.per_day)
     lean_on_references = _reference_model(load, days, references, detail_mix, deviation) if len(references) else None
 
     def guess(hidden: FloatArray, at: IntArray) -> FloatArray:
         root = signed_root(hidden)
-        usual, level, profile, unrooted = own_profiles if hidden is load else mixed_profiles(hidden, days, mixes)
-        root_profile = own_root_profile if hidden is load else mixed_profiles(root, days, mixes[-1:])[0]
+        usual, level, profile = own_profiles if hidden is load else mixed_profiles(hidden, days, mixes)
+        root_profile = own_root_profile if hidden is load else mixed_profiles(root, days, root_mix)[0]
         similar = similar_days(hidden, days) if days.per_day > 1 else level
         deviations = np.array([hidden - profile, (hidden - similar) / scale, root - root_profile])
         plain, scaled, rooted = kriging.fill(deviations, at)
         # On the scale of square roots, a kettle beside the gap counts for less.
         from_roots = _signed_square(root_profile[at] + rooted)
-        lost_by_rooting = unrooted[at] - _signed_square(root_profile[at])
+        lost_by_rooting = (level[at] + profile[at]) / 2 - _signed_square(root_profile[at])
         known = np.flatnonzero(~np.isnan(hidden))
         guesses = [
             np.interp(at, known, hidden[known]),

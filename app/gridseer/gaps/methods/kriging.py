@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_toeplitz, solveh_banded
 from scipy.ndimage import maximum_filter1d
@@ -61,7 +62,7 @@ class Kriging:
         if len(unknown) in (0, size):
             return np.nan_to_num(deviations)
         width = (np.searchsorted(unknown, unknown + lags, "right") - np.arange(len(unknown))).max()
-        later = np.append(unknown, size + lags).take(np.arange(len(unknown))[:, None] + np.arange(width), mode="clip")
+        later = sliding_window_view(np.append(unknown, np.full(width - 1, size + lags)), width)
         by_distance = np.zeros((len(rows), size + lags + 1))
         rows[:, unknown], by_distance[:, : lags + 1] = 0, self.precisions
         pulls = self._times_precision(rows).take(unknown, axis=1)

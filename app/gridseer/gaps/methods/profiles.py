@@ -192,8 +192,7 @@ def _blocks(counts: FloatArray) -> Iterator[tuple[slice, slice]]:
 
 
 def _weights(days: Days, rows: slice, near: slice, neighbours: tuple[Neighbours, ...]) -> FloatArray:
-    calendar = tuple(zip(days.working[near].tolist(), days.like[near].tolist(), strict=True))
-    return _block_weights(calendar, rows.start - near.start, rows.stop - near.start, neighbours)
+    return _block_weights(days.calendar[near], rows.start - near.start, rows.stop - near.start, neighbours)
 
 
 @lru_cache(maxsize=16)  # a meter's trials, and most meters of a batch, have the same calendar

@@ -75,7 +75,7 @@ def spread_over(
     axis: Axis, values: FloatArray, quality: NDArray[np.uint8], spans: Spans, is_power: bool
 ) -> tuple[BoolArray, list[Finding]]:
     """Add `spans` to the empty steps of `values` and `quality`, shortest first. Return the steps that hold a share."""
-    seconds, was_read = np.diff(axis.edges).astype(float), ~np.isnan(values)
+    seconds, was_read = axis.seconds.astype(float), ~np.isnan(values)
     if spans.lengths.sum() > MOST_READINGS_PER_STEP * seconds.sum():
         raise InvalidInput(
             "The readings' periods overlap again and again. Send each channel as its own series.", "mixed_series"
@@ -165,7 +165,7 @@ def _daily_shape(axis: Axis, measured: FloatArray) -> FloatArray:
     slot_count = DAY_SECONDS // axis.step.seconds
     if slot_count <= 1 or known.sum() < FEWEST_SHAPE_DAYS * slot_count or (measured < 0).any():
         return even
-    wall = axis.instants + axis.clock.offsets(axis.instants)
+    wall = axis.instants + axis.offsets
     slots = np.minimum(wall % DAY_SECONDS // axis.step.seconds, slot_count - 1)
     counts = np.bincount(slots[known], minlength=slot_count)
     loads = measured[known].clip(max=np.quantile(measured[known], SHAPE_QUANTILE))

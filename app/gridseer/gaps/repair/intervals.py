@@ -48,7 +48,7 @@ def fill_intervals(
         wanted = needed = np.zeros(len(flags), bool)  # nothing in the period rests on an estimate
 
     follows_length = options.kind == "interval" and options.method == "auto"
-    durations = np.diff(axis.edges) / axis.step.seconds if follows_length else np.ones(len(load))
+    durations = axis.seconds / axis.step.seconds if follows_length else np.ones(len(load))
     meter = Meter(load, days, references, durations, declared.power_cut)
     enclosed = inside_doubts(screening, needed, declared, meter, options)
     estimates, exports = _estimate(meter, needed & ~enclosed, options), bool((load < 0).any())

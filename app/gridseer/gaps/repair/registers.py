@@ -41,7 +41,7 @@ def fill_register(
     wanted &= refused == Flag.NONE
 
     # The meter is learned as a rate in true units, and its estimates come back in the dial's.
-    durations = np.diff(grid.axis.edges) / grid.axis.step.seconds / multipliers
+    durations = grid.axis.seconds / grid.axis.step.seconds / multipliers
     meter = Meter(screening.load / multipliers, days, references, durations, declared.power_cut)
     shown = grid.axis.within(options.period, closed=True)
     gaps = _gaps(dial, wanted)

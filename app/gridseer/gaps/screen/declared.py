@@ -29,7 +29,7 @@ class Declared:
     def of(cls, grid: MeterGrid, facts: MeterFacts, options: MeterOptions) -> Self:
         axis = grid.axis
         multipliers = _multipliers(facts.checked_for(options.kind).multipliers, axis)
-        hours = np.ones(len(axis)) if options.kind == "power" else np.diff(axis.edges) / HOUR_SECONDS
+        hours = np.ones(len(axis)) if options.kind == "power" else axis.seconds / HOUR_SECONDS
         reported = np.zeros(len(axis), bool) if grid.power_cut is None else grid.power_cut
         return cls(
             facts=facts,
