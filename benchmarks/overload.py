@@ -80,9 +80,7 @@ class Watch:
         with self.server.client_with(None) as client:
             while not self.stop.wait(1):
                 start = time.perf_counter()
-                answer = send(client)
-                is_for_memory = answer.is_error and "memory" in answer.json()["detail"]
-                status = f"{answer.status_code} for memory" if is_for_memory else str(answer.status_code)
+                status = str(send(client).status_code)
                 self.seconds[name, status].append(time.perf_counter() - start)
 
     def keep_leaving(self, job):
@@ -143,7 +141,7 @@ def overload(server, seconds):
     for task in running:
         task.result()
     for (name, status), times in sorted(watch.seconds.items()):
-        print(f"{name:20} {status:14} × {len(times):5}   median {np.median(times):7.3f} s   worst {max(times):7.3f} s")
+        print(f"{name:20} {status} × {len(times):5}   median {np.median(times):7.3f} s   worst {max(times):7.3f} s")
     print(f"All processes: {watch.peak_pss / MEGABYTE:.0f} MB (PSS), {watch.peak_rss / MEGABYTE:.0f} MB (RSS)")
 
 

@@ -23,7 +23,7 @@ class Settings(BaseSettings):
     max_fleet_upload_bytes: int = Field(default=4096 * MEGABYTE, gt=0)
     request_processes: int = Field(default=2, gt=0)
     max_waiting_requests: int = Field(default=32, ge=0)
-    max_request_memory_bytes: int = Field(default=1024 * MEGABYTE, gt=0)
+    max_request_memory_bytes: int = Field(default=900 * MEGABYTE, gt=0)
     upload_stall_seconds: float = Field(default=30, gt=0)
     path_prefix: str = Field(default="", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*$")
     max_queued_jobs: int = Field(default=100, gt=0)

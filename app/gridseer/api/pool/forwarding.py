@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from functools import partial
 from tempfile import SpooledTemporaryFile
 
 from fastapi import Request, Response
@@ -14,7 +14,6 @@ from gridseer.api.pool.messages import CHUNK_BYTES, WANTS_BODY, Closing, Errand,
 from gridseer.api.pool.processes import Child, ChildPool
 from gridseer.api.pool.turns import busy
 from gridseer.api.waiting import while_client_stays
-from gridseer.errors import GridseerError
 from gridseer.workflows.services import Services
 
 MOST_UPLOADS = 128
@@ -60,7 +59,7 @@ class Forwarder:
         body = _Spool()
         try:
             await self._take_body(request, body)
-            return await while_client_stays(request, self._ask_a_child(request, body))
+            return await while_client_stays(request, self._pool.run(partial(self._ask, request, body)))
         finally:
             body.file.close()
 
@@ -74,17 +73,14 @@ class Forwarder:
                 await body.write(chunk)
         finally:
             self._uploads -= 1
-        body.file.seek(0)
 
-    async def _ask_a_child(self, request: Request, body: _Spool) -> Response:
-        scope = {key: request.scope[key] for key in _SCOPE_KEYS}
+    async def _ask(self, request: Request, body: _Spool, child: Child) -> Response:
+        scope, services = {key: request.scope[key] for key in _SCOPE_KEYS}, self._services
         content = _Spool()
         try:
-            async with self._pool.child() as child:
-                services = self._services
-                child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
-                start = await self._take_answer(child, body, content)
-            return await _response(start, content)
+            body.file.seek(0)
+            child.tell(Opening(scope, await body.next_message(), services.revision, services.models.locations()))
+            return await _response(await self._take_answer(child, body, content), content)
         except BaseException:
             content.file.close()
             raise
@@ -96,7 +92,7 @@ class Forwarder:
             if message == WANTS_BODY:
                 child.tell(await body.next_message())
             elif isinstance(message, list):
-                child.tell(await asyncio.gather(*map(self._done_if_idle, message)))
+                child.tell(await asyncio.gather(*(self._pool.run_if_idle(partial(_do, one)) for one in message)))
             elif message["type"] == "http.response.start":
                 start = message
             else:
@@ -106,14 +102,11 @@ class Forwarder:
             raise ChildFailed
         return start
 
-    async def _done_if_idle(self, errand: Errand) -> bytes | None:
-        result: bytes | None = None
-        if self._pool.turns.is_free:
-            with suppress(GridseerError):  # a sibling that dies costs only time
-                async with self._pool.child() as sibling:
-                    sibling.tell(errand)
-                    result = await sibling.listen()
-        return result
+
+async def _do(errand: Errand, sibling: Child) -> bytes | None:
+    sibling.tell(errand)
+    result: bytes | None = await sibling.listen()
+    return result
 
 
 async def _response(start: Message, content: _Spool) -> Response:

@@ -4,18 +4,19 @@ import asyncio
 import logging
 import socket
 import threading
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.util import Finalize
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 
 from gridseer.api.pool.child import run_child
 from gridseer.api.pool.messages import CHUNK_BYTES, next_message, tell
 from gridseer.api.pool.turns import Turns
-from gridseer.errors import GridseerError, TooLarge, TooMany, Unavailable
+from gridseer.errors import GridseerError, TooLarge, Unavailable
 from gridseer.jobs.child import FORKSERVER, preload
 from gridseer.settings import MEGABYTE, Settings
 
@@ -23,7 +24,13 @@ MEMORY_CHECK_SECONDS = PRELOAD_CHECK_SECONDS = 0.025
 # Python keeps much of the memory that a large request used, so a child that has grown by this much is replaced.
 MOST_KEPT_BYTES = 150 * MEGABYTE
 
+Result = TypeVar("Result")
+
 logger = logging.getLogger(__name__)
+
+
+class CrowdedOut(Exception):
+    """Earlier requests needed the memory."""
 
 
 def _resident_bytes(process: psutil.Process) -> int:
@@ -38,7 +45,7 @@ class Child:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     bytes_at_start: int
-    killed_for: GridseerError | None = None
+    killed_for: Exception | None = None
 
     def grown_bytes(self) -> int:
         return _resident_bytes(self.process) - self.bytes_at_start
@@ -69,45 +76,67 @@ class ChildPool:
         self._application, self._settings = application, settings
         self.turns = Turns(settings.request_processes, settings.max_waiting_requests)
         self._idle: list[Child] = []
-        self._working: list[Child] = []
+        self._working: dict[Child, float] = {}  # each with the time at which its request's turn came
         self._memory_check: asyncio.TimerHandle | None = None
         self._preloading = threading.Thread(target=preload, args=([application.partition(":")[0]],), daemon=True)
         self._preloading.start()
         # However this process ends, `multiprocessing` then waits for its children.
-        Finalize(None, self._kill_all, exitpriority=0)
+        Finalize(None, self.kill_all, exitpriority=0)
 
-    @asynccontextmanager
-    async def child(self) -> AsyncIterator[Child]:
-        """Wait for a turn, and lend a child. Leaving by an exception, as when cancelled, kills it."""
-        while self._preloading.is_alive():
-            await asyncio.sleep(PRELOAD_CHECK_SECONDS)  # outside the queue, which would seem to stand still
-        async with self.turns.turn():
-            child = self._living_idle_child() or await self._new_child()
-            self._working.append(child)
-            self._check_memory_soon()
-            reusable = False
-            try:
-                yield child
-                reusable = not child.killed_for and child.grown_bytes() < MOST_KEPT_BYTES
-            finally:
-                self._working.remove(child)
-                if reusable:
-                    self._idle.append(child)
-                else:
-                    child.kill()
+    async def run(self, work: Callable[[Child], Awaitable[Result]]) -> Result:
+        """Wait for a turn. Work that is crowded out keeps it, and starts again once the earlier work has ended."""
+        async with self._turn() as since:
+            while True:
+                with suppress(CrowdedOut):
+                    async with self._lent(since) as child:
+                        return await work(child)
+                logger.info("A request starts again once earlier ones have freed their memory")
+                while any(other < since for other in self._working.values()):
+                    await asyncio.sleep(MEMORY_CHECK_SECONDS)
+
+    async def run_if_idle(self, work: Callable[[Child], Awaitable[Result]]) -> Result | None:
+        """Return None where no child is free, or where it dies."""
+        if self.turns.is_free:
+            with suppress(GridseerError, CrowdedOut):
+                async with self._turn() as since, self._lent(since) as child:
+                    return await work(child)
+        return None
 
     async def start_children(self) -> None:
         """Spare the first requests that wait. Whatever this leaves undone is done for them."""
         with suppress(GridseerError):
             async with AsyncExitStack() as lent:
-                await lent.enter_async_context(self.child())
                 while self.turns.is_free:
-                    await lent.enter_async_context(self.child())
+                    await lent.enter_async_context(self._lent(await lent.enter_async_context(self._turn())))
 
-    def _kill_all(self) -> None:
+    def kill_all(self) -> None:
         for child in (*self._idle, *self._working):
             with suppress(psutil.NoSuchProcess):
                 child.process.kill()
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[float]:
+        while self._preloading.is_alive():
+            await asyncio.sleep(PRELOAD_CHECK_SECONDS)  # outside the queue, which would seem to stand still
+        async with self.turns.turn():
+            yield time.monotonic()
+
+    @asynccontextmanager
+    async def _lent(self, since: float) -> AsyncIterator[Child]:
+        """Leaving by an exception, as when cancelled, kills the child."""
+        child = self._living_idle_child() or await self._new_child()
+        self._working[child] = since
+        self._check_memory_soon()
+        reusable = False
+        try:
+            yield child
+            reusable = not child.killed_for and child.grown_bytes() < MOST_KEPT_BYTES
+        finally:
+            del self._working[child]
+            if reusable:
+                self._idle.append(child)
+            else:
+                child.kill()
 
     def _living_idle_child(self) -> Child | None:
         while self._idle:
@@ -145,17 +174,15 @@ class ChildPool:
         self._memory_check = None
         limit_bytes = self._settings.max_request_memory_bytes
         grown = {child: child.grown_bytes() for child in self._working if not child.killed_for}
+        while self._idle and sum(grown.values()) + sum(map(Child.grown_bytes, self._idle)) > limit_bytes:
+            self._idle.pop().kill()
         if sum(grown.values()) > limit_bytes:
             too_large = [child for child in grown if grown[child] > limit_bytes]
             # The latest has the least work to lose, and its caller has waited least.
-            ended = (too_large or list(grown))[-1]
-            ended.killed_for = _needs_too_much(limit_bytes) if too_large else _no_memory_left()
+            ended = max(too_large or grown, key=self._working.__getitem__)
+            ended.killed_for = _needs_too_much(limit_bytes) if too_large else CrowdedOut()
             ended.kill()
         self._check_memory_soon()
-
-
-def _no_memory_left() -> TooMany:
-    return TooMany("Other large requests hold the memory that this one needs. Retry after 'Retry-After'.", "busy")
 
 
 def _needs_too_much(limit_bytes: int) -> TooLarge:
