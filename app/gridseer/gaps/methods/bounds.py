@@ -123,12 +123,20 @@ def _peaks(
 
 
 def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
-    runs, guesses = sample.runs, sample.guesses
-    place = np.arange(len(value)) - runs.firsts.repeat(runs.lengths)
-    depth = np.sqrt(np.minimum(place + 1, runs.lengths.repeat(runs.lengths) - place))
+    guesses = sample.guesses
     disagreement = guesses.std(axis=0) if len(guesses) > 1 else np.zeros(len(value))
     plain = np.concatenate([sample.clues[:2], [np.abs(value), disagreement], sample.clues[2:]])
-    return np.concatenate([plain, plain[:3] * depth])
+    return np.concatenate([plain, plain[:3] * _depths(sample)])
+
+
+def _depths(sample: Sample) -> FloatArray:
+    """How far a random walk strays at each step, between the readings at both ends of its gap. A lone step has 1."""
+    runs = sample.runs
+    # A hidden run that has joined a real gap is taken to lie in its middle.
+    shifts = ((sample.gap_lengths - runs.lengths) / 2 + 1 - runs.firsts).repeat(runs.lengths)
+    from_start, spans = shifts + np.arange(len(shifts)), (sample.gap_lengths + 1).repeat(runs.lengths)
+    depths: FloatArray = np.sqrt(2 * from_start * (1 - from_start / spans))
+    return depths
 
 
 def _size_model(clues: FloatArray, sizes: FloatArray) -> FloatArray:

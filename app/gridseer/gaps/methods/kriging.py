@@ -16,8 +16,11 @@ from scipy.ndimage import maximum_filter1d
 from scipy.optimize import nnls
 
 from gridseer.arrays import FloatArray, IntArray
+from gridseer.timeline.runs import Runs
 
 MAX_LAG = 120  # a little over a day of quarter-hours
+# Readings further from a gap than a few times its length add nothing to its fill, and much to the time.
+FEWEST_LAGS, LAGS_PER_GAP_STEP = 24, 4
 CHUNK_STEPS, CHUNK_MARGIN = 20_000, 2_000
 OPEN_END_RATIO = 10
 DEEPEST_STEPS = 2 * MAX_LAG  # into a gap, from the nearest step that is known or asked for
@@ -34,7 +37,9 @@ class Kriging:
     @classmethod
     def fit(cls, deviations: FloatArray, per_day: int) -> Self:
         """Match each variogram with a non-negative sum of covariances, which is itself a valid one."""
-        lags = max(1, min(per_day + per_day // 8 + 2 if per_day > 1 else 22, MAX_LAG, deviations.shape[1] // 3))
+        useful = LAGS_PER_GAP_STEP * int(Runs.of(np.isnan(deviations[0])).lengths.max(initial=0))
+        past_a_cycle = per_day + per_day // 8 + 2 if per_day > 1 else 22
+        lags = max(1, min(max(useful, FEWEST_LAGS), past_a_cycle, MAX_LAG, deviations.shape[1] // 3))
         variograms, pairs = _variograms(deviations, lags)
         shapes = _covariance_shapes(lags, per_day)
         # The first lags decide a short gap's fill, so their relative error counts most.

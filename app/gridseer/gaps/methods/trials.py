@@ -12,7 +12,7 @@ FOLDS = 6
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 ENOUGH_GAPS, FEWEST_STEPS, MOST_STEPS = 50, 350, 1500
 FEWEST_GAPS = 4
-CLASS_LIMITS = 3 ** np.arange(20)
+CLASS_LIMITS = 3 ** np.arange(1, 20)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ Sampler = Callable[[FloatArray, IntArray, Runs], Sample]  # takes a load, the st
 
 
 def length_class(lengths: IntArray) -> IntArray:
-    """Group gap lengths by powers of three: 1, 2–3, 4–9, 10–27 and so on."""
+    """Group gap lengths by powers of three: 1–3, 4–9, 10–27 and so on."""
     return CLASS_LIMITS.searchsorted(lengths)
 
 
