@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 from scipy.special import ndtri, stdtrit
 
 from gridseer.arrays import FloatArray, IntArray
-from gridseer.gaps.methods.trials import Sample
+from gridseer.gaps.methods.trials import CLASS_LIMITS, Sample
 from gridseer.timeline.runs import Runs
 
 FEWEST_ERRORS = 8
@@ -132,9 +132,10 @@ def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
 def _depths(sample: Sample) -> FloatArray:
     """How far a random walk strays at each step, between the readings at both ends of its gap. A lone step has 1."""
     runs = sample.runs
-    # A hidden run that has joined a real gap is taken to lie in its middle.
-    shifts = ((sample.gap_lengths - runs.lengths) / 2 + 1 - runs.firsts).repeat(runs.lengths)
-    from_start, spans = shifts + np.arange(len(shifts)), (sample.gap_lengths + 1).repeat(runs.lengths)
+    # A hidden run that has joined a short gap is taken to lie in its middle. Longer gaps get trials of their own length.
+    lengths = np.maximum(runs.lengths, np.minimum(sample.gap_lengths, CLASS_LIMITS[0]))
+    shifts = ((lengths - runs.lengths) / 2 + 1 - runs.firsts).repeat(runs.lengths)
+    from_start, spans = shifts + np.arange(len(shifts)), (lengths + 1).repeat(runs.lengths)
     depths: FloatArray = np.sqrt(2 * from_start * (1 - from_start / spans))
     return depths
 
