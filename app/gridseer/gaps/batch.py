@@ -21,7 +21,7 @@ from gridseer.readings import Kind, Readings
 
 BATCH_END_SHARE = 0.9  # a batch ends where the last tenth of its series do
 STEPS_PER_SERIES = 300  # what a series costs however short it is
-GROUP_STEPS = 30_000  # filled together; more would only take memory
+GROUP_STEPS = 15_000  # filled together; more would only take memory
 
 
 @dataclass(frozen=True)
