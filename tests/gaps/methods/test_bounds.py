@@ -30,6 +30,18 @@ def test_bounds_follow_the_level(level):
     assert coverage(office, "interval", 2, seeds=12, level=level) == pytest.approx(level, abs=0.04)
 
 
+def test_short_gaps_that_are_tried_together_are_each_covered():
+    inside = {1: [], 3: []}
+    for seed in range(8):
+        truth = office(56, seed)
+        place = np.arange(len(truth)) % 37
+        gaps = {1: np.isin(place, [3, 8, 13, 18]), 3: np.isin(place, [25, 26, 27])}
+        filled = fill(without(truth, *gaps.values()))
+        for length, gap in gaps.items():
+            inside[length].append(((filled.lower <= truth) & (truth <= filled.upper))[gap])
+    assert [np.mean(inside[length]) for length in inside] == pytest.approx([0.8, 0.8], abs=0.06)
+
+
 def test_a_registers_long_gaps_are_covered_among_many_short_ones():
     inside = []
     for seed in range(6):

@@ -132,7 +132,7 @@ def _all_clues(sample: Sample, value: FloatArray) -> FloatArray:
 def _depths(sample: Sample) -> FloatArray:
     """How far a random walk strays at each step, between the readings at both ends of its gap. A lone step has 1."""
     runs = sample.runs
-    # A hidden run that has joined a short gap is taken to lie in its middle. Longer gaps get trials of their own length.
+    # A hidden run that has joined a short gap is taken to lie in its middle. Longer gaps have trials of their own.
     lengths = np.maximum(runs.lengths, np.minimum(sample.gap_lengths, CLASS_LIMITS[0]))
     shifts = ((lengths - runs.lengths) / 2 + 1 - runs.firsts).repeat(runs.lengths)
     from_start, spans = shifts + np.arange(len(shifts)), (lengths + 1).repeat(runs.lengths)
