@@ -76,7 +76,6 @@ class Nights:
         self.today += 1
         started = time.perf_counter()
         self._finish(self.fleet.start_delivery(file))
-        self.delivery_seconds = time.perf_counter() - started
         self.run = self._finish(self.fleet.start_run(self.today - DAYS_EARLIER))
         seconds = time.perf_counter() - started
         statuses = self.run["statuses"]
@@ -95,31 +94,38 @@ def stored_bytes(data_dir: Path) -> int:
     return sum(path.stat().st_size for path in (data_dir / "fleets").rglob("*.parquet"))
 
 
-def measure(meters: int) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
-        loading = PeakMemory(server)
-        loading.start()
-        nights = Nights(server, meters)
-        nights.wait_for_upkeep()
-        loading.stop.set()
-        memory, cpu_before, bytes_before = PeakMemory(server), cpu_seconds(server), stored_bytes(server.data_dir)
-        memory.start()
-        seconds = nights.night()
-        memory.stop.set()
-        cpu, added = cpu_seconds(server) - cpu_before, stored_bytes(server.data_dir) - bytes_before
+def weighed_fleet(server: Server, meters: int) -> tuple[Nights, float]:
+    """Load a fleet and run one night. Return it with the most memory that either took."""
+    loading = PeakMemory(server)
+    loading.start()
+    nights = Nights(server, meters)
+    nights.wait_for_upkeep()
+    loading.stop.set()
+    memory, cpu_before, bytes_before = PeakMemory(server), cpu_seconds(server), stored_bytes(server.data_dir)
+    memory.start()
+    nights.night()
+    memory.stop.set()
+    cpu, added = cpu_seconds(server) - cpu_before, stored_bytes(server.data_dir) - bytes_before
     print(
-        f"{meters:>6,} meters  {seconds:6.1f} s (delivery {nights.delivery_seconds:.1f})  {cpu:6.1f} CPU-s  "
-        f"{nights.run['examined']:,} examined  peak {memory.megabytes:.0f} MB ({loading.megabytes:.0f} for the "
-        f"history)  {added / meters:,.0f} bytes a meter",
+        f"{meters:>6,} meters  {cpu:6.1f} CPU-s  {nights.run['examined']:,} examined  peak {memory.megabytes:.0f} MB "
+        f"({loading.megabytes:.0f} for the history)  {added / meters:,.0f} bytes a meter",
         flush=True,
     )
-    return seconds, max(memory.megabytes, loading.megabytes)
+    return nights, max(memory.megabytes, loading.megabytes)
 
 
 def growth(meters: int) -> None:
-    (small, _), (large, peak) = measure(meters // 10), measure(meters)
-    print(f"Ten times the meters took {large / small:.1f} times as long.")
-    if large / small > MAX_TIME_RATIO or peak > MAX_PEAK_MB:
+    """The larger fleet is weighed alone. The two are timed in turns, since a shared machine's speed drifts."""
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "large")) as server:
+        large, peak = weighed_fleet(server, meters)
+        large.wait_for_upkeep()
+        with Server(Path(folder, "small")) as other_server:
+            small, _ = weighed_fleet(other_server, meters // 10)
+            pairs = [(rested_night(small, large), rested_night(large, small)) for _ in range(NIGHTS_TIMED)]
+    short, long = np.median(pairs, axis=0)
+    print("Each pair's ratio:", *(f"{larger / smaller:.1f}" for smaller, larger in pairs))
+    print(f"A night took {short:.1f} s, and {long:.1f} s for ten times the meters: {long / short:.1f} times as long.")
+    if long / short > MAX_TIME_RATIO or peak > MAX_PEAK_MB:
         raise SystemExit(f"The targets are {MAX_TIME_RATIO} times and {MAX_PEAK_MB} MB.")
 
 
