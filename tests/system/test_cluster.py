@@ -74,12 +74,8 @@ def test_a_frozen_worker_that_wakes_up_doubles_nothing(cluster, client):
     job = submit_slow(client, name)
     sleeper = cluster.busy_worker()
     fit = frozen_fit(sleeper)
-    sleeper.process.suspend()
-    try:
+    with frozen([fit, sleeper.process]):  # a step caught at its very end may be gone by the time they wake
         assert versions_of(client, [job]) == [1]
-    finally:
-        fit.resume()
-        sleeper.process.resume()
     wait_until(lambda: has_ended(fit))
     assert train(client, name, promote="never")["version"] == 2
     assert client.get(f"/v1/models/{name}/versions/1/artifact").status_code == 200
