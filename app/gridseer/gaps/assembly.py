@@ -47,8 +47,7 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
             "bill is held. Send shorter steps, or bands that start and end with them."
         )
         findings.append(Finding(code="step_spans_bands", message=message, fields=["tariff"]))
-    instants = axis.instants[shown]
-    offsets, (lower, upper) = axis.offsets[shown], np.where(is_filled, repair.bounds, np.nan)[:, shown]
+    lower, upper = np.where(is_filled, repair.bounds, np.nan)[:, shown]
     consumption = None if repair.consumption is None else repair.consumption[shown].copy()
     if consumption is not None:
         consumption[:1] = np.nan  # that energy was used before the period began
@@ -57,8 +56,8 @@ def assemble(grid: MeterGrid, repair: Repair, options: FillOptions, findings: li
         channel=grid.channel,
         unit=grid.unit,
         step=axis.step.iso,
-        timestamps=(instants + offsets).astype("datetime64[s]"),
-        utc_offset_seconds=None if axis.clock.is_plain else offsets,
+        timestamps=axis.wall[shown].astype("datetime64[s]"),
+        utc_offset_seconds=None if axis.clock.is_plain else axis.offsets[shown],
         values=values[shown],
         lower=lower,
         upper=upper,
@@ -85,7 +84,7 @@ def _ledger(
     shown: slice,
 ) -> Ledger:
     axis = grid.axis
-    wall, hours = axis.instants + axis.offsets, axis.seconds / HOUR_SECONDS
+    wall, hours = axis.wall, axis.seconds / HOUR_SECONDS
     if repair.consumption is None:
         is_estimate = (status == Status.ESTIMATED) | (status == Status.SOURCE_ESTIMATED)
         energy = values.clip(-ABSURD, ABSURD) * hours if options.kind == "power" else values

@@ -104,7 +104,7 @@ def days_of(axis: Axis, options: MeterOptions) -> Days:
 
 @lru_cache(maxsize=1)
 def _days(axis: Axis, country: str | None, holidays: tuple[date, ...]) -> Days:
-    return Days.of((axis.instants + axis.offsets).astype("datetime64[s]"), axis.step.seconds, country, holidays)
+    return Days.of(axis.wall.astype("datetime64[s]"), axis.step.seconds, country, holidays)
 
 
 def screen(grid: MeterGrid, options: MeterOptions, facts: MeterFacts = NO_FACTS) -> Screening:

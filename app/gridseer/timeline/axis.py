@@ -35,6 +35,11 @@ class Axis:
         """The clock's UTC offset at each step."""
         return self.clock.offsets(self.instants)
 
+    @property
+    def wall(self) -> IntArray:
+        """What the clock shows at each step."""
+        return self.instants + self.offsets
+
     @cached_property
     def seconds(self) -> IntArray:
         """The length of each step."""

@@ -33,9 +33,8 @@ class MeterSeries(Series):
     def readings(self, timezone: str | None) -> Readings:
         if self.timestamps is None and self.values:
             grid = self.grid(MeterOptions(kind="interval", timezone=timezone), None)
-            offsets = grid.axis.offsets
-            stamps = (grid.axis.instants + offsets).astype("datetime64[s]")
-            stated = None if grid.axis.clock.is_plain else offsets
+            stamps = grid.axis.wall.astype("datetime64[s]")
+            stated = None if grid.axis.clock.is_plain else grid.axis.offsets
             return Readings(self.meter_id, stamps, grid.values, stated, grid.quality, grid.axis.step.seconds)
         self._check_shape()
         quality = None if self.quality is None else np.array([QUALITIES[mark] for mark in self.quality], np.uint8)

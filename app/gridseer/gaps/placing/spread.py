@@ -165,8 +165,7 @@ def _daily_shape(axis: Axis, measured: FloatArray) -> FloatArray:
     slot_count = DAY_SECONDS // axis.step.seconds
     if slot_count <= 1 or known.sum() < FEWEST_SHAPE_DAYS * slot_count or (measured < 0).any():
         return even
-    wall = axis.instants + axis.offsets
-    slots = np.minimum(wall % DAY_SECONDS // axis.step.seconds, slot_count - 1)
+    slots = np.minimum(axis.wall % DAY_SECONDS // axis.step.seconds, slot_count - 1)
     counts = np.bincount(slots[known], minlength=slot_count)
     loads = measured[known].clip(max=np.quantile(measured[known], SHAPE_QUANTILE))
     if not counts.all() or not loads.any():
